@@ -1,0 +1,1 @@
+"""Sequential Bayesian monitoring with exact operating characteristics."""

@@ -1,0 +1,1 @@
+"""Exact recursions over the looks of a trial, on plain arrays."""

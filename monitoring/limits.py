@@ -1,0 +1,14 @@
+"""The largest inputs that are accepted. Anything past one is refused before work starts."""
+
+LOOKS = 200_000
+ONE_ARM_SIZE = 1_000_000
+TWO_ARM_PATIENTS = 50_000
+FILE_ROWS = 2_000_000
+FILE_BYTES = 100 * 2**20
+DRAWS = 10_000_000
+
+
+def check_limit(what: str, value: float, limit: float) -> None:
+    """Refuse `value` if it is past `limit`; `what` is a plural, such as "looks"."""
+    if value > limit:
+        raise ValueError(f"{value:,.0f} {what} is past the limit of {limit:,.0f}.")

@@ -1,0 +1,1 @@
+"""Distributions, conjugate updates and the summary engine."""

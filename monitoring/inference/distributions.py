@@ -1,0 +1,203 @@
+"""Continuous distributions whose parameters may be arrays, so that one object holds many posteriors."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from monitoring.arrays import Floats, floats
+
+Parameter = float | Floats
+Shape = int | tuple[int, ...]
+
+
+class Distribution(ABC):
+    """A distribution on the real line, or a batch of them. Arguments broadcast against the batch."""
+
+    @property
+    @abstractmethod
+    def support(self) -> tuple[float, float]: ...
+
+    @property
+    @abstractmethod
+    def mean(self) -> Floats: ...
+
+    @property
+    @abstractmethod
+    def variance(self) -> Floats: ...
+
+    @abstractmethod
+    def logpdf(self, x: ArrayLike) -> Floats: ...
+
+    @abstractmethod
+    def cdf(self, x: ArrayLike) -> Floats: ...
+
+    @abstractmethod
+    def quantile(self, p: ArrayLike) -> Floats: ...
+
+    def sf(self, x: ArrayLike) -> Floats:
+        """P(θ > x)."""
+        return 1 - self.cdf(x)
+
+    def pdf(self, x: ArrayLike) -> Floats:
+        with np.errstate(over="ignore"):
+            return np.exp(self.logpdf(x))
+
+    @property
+    def sd(self) -> Floats:
+        return np.sqrt(self.variance)
+
+    def sample(self, size: Shape, *, rng: np.random.Generator) -> Floats:
+        return self.quantile(rng.random(size))
+
+
+@dataclass(frozen=True)
+class Beta(Distribution):
+    a: Parameter
+    b: Parameter
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return 0.0, 1.0
+
+    @property
+    def mean(self) -> Floats:
+        return floats(self.a / (self.a + self.b))
+
+    @property
+    def variance(self) -> Floats:
+        total = self.a + self.b
+        return floats(self.a * self.b / (total**2 * (total + 1)))
+
+    def logpdf(self, x: ArrayLike) -> Floats:
+        inside = np.clip(floats(x), 0, 1)
+        kernel = special.xlogy(self.a - 1, inside) + special.xlog1py(self.b - 1, -inside)
+        return np.where(inside == x, kernel - special.betaln(self.a, self.b), -np.inf)
+
+    def cdf(self, x: ArrayLike) -> Floats:
+        return floats(special.betainc(self.a, self.b, np.minimum(np.maximum(x, 0.0), 1.0)))
+
+    def sf(self, x: ArrayLike) -> Floats:
+        x = np.minimum(np.maximum(floats(x), 0.0), 1.0)
+        # betaincc is several times slower, and is needed only where 1 - x would lose x's digits.
+        if (x < 1e-4).any():
+            return floats(special.betaincc(self.a, self.b, x))
+        return floats(special.betainc(self.b, self.a, 1 - x))
+
+    def quantile(self, p: ArrayLike) -> Floats:
+        return floats(special.betaincinv(self.a, self.b, floats(p)))
+
+    def sample(self, size: Shape, *, rng: np.random.Generator) -> Floats:
+        return rng.beta(self.a, self.b, size)
+
+
+@dataclass(frozen=True)
+class Gamma(Distribution):
+    shape: Parameter
+    rate: Parameter
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return 0.0, np.inf
+
+    @property
+    def mean(self) -> Floats:
+        return floats(self.shape / self.rate)
+
+    @property
+    def variance(self) -> Floats:
+        return floats(self.shape / self.rate**2)
+
+    def logpdf(self, x: ArrayLike) -> Floats:
+        x = floats(x)
+        inside = (x >= 0) & (x < np.inf)
+        scaled = np.where(inside, x, 1) * self.rate
+        kernel = special.xlogy(self.shape - 1, scaled) - scaled
+        return np.where(inside, kernel + np.log(self.rate) - special.gammaln(self.shape), -np.inf)
+
+    def cdf(self, x: ArrayLike) -> Floats:
+        return floats(special.gammainc(self.shape, np.maximum(x, 0.0) * self.rate))
+
+    def sf(self, x: ArrayLike) -> Floats:
+        return floats(special.gammaincc(self.shape, np.maximum(x, 0.0) * self.rate))
+
+    def quantile(self, p: ArrayLike) -> Floats:
+        return floats(special.gammaincinv(self.shape, floats(p)) / self.rate)
+
+    def sample(self, size: Shape, *, rng: np.random.Generator) -> Floats:
+        return rng.standard_gamma(self.shape, size) / self.rate
+
+
+@dataclass(frozen=True)
+class Normal(Distribution):
+    location: Parameter
+    scale: Parameter
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return -np.inf, np.inf
+
+    @property
+    def mean(self) -> Floats:
+        return floats(self.location) + np.zeros_like(self.scale)
+
+    @property
+    def variance(self) -> Floats:
+        return floats(self.scale**2) + np.zeros_like(self.location)
+
+    def logpdf(self, x: ArrayLike) -> Floats:
+        z = (floats(x) - self.location) / self.scale
+        return floats(-0.5 * z * z - np.log(self.scale * np.sqrt(2 * np.pi)))
+
+    def cdf(self, x: ArrayLike) -> Floats:
+        return floats(special.ndtr((floats(x) - self.location) / self.scale))
+
+    def sf(self, x: ArrayLike) -> Floats:
+        return floats(special.ndtr((self.location - floats(x)) / self.scale))
+
+    def quantile(self, p: ArrayLike) -> Floats:
+        return floats(self.location + self.scale * special.ndtri(floats(p)))
+
+    def sample(self, size: Shape, *, rng: np.random.Generator) -> Floats:
+        return self.location + self.scale * rng.standard_normal(size)
+
+
+@dataclass(frozen=True)
+class StudentT(Distribution):
+    """With one degree of freedom, the Cauchy. A mean that does not exist is NaN."""
+
+    df: Parameter
+    location: Parameter
+    scale: Parameter
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return -np.inf, np.inf
+
+    @property
+    def mean(self) -> Floats:
+        return np.where(floats(self.df) > 1, self.location + np.zeros_like(self.scale), np.nan)
+
+    @property
+    def variance(self) -> Floats:
+        df = floats(self.df)
+        return np.where(df > 2, self.scale**2 * df / np.where(df > 2, df - 2, 1), np.inf)
+
+    def logpdf(self, x: ArrayLike) -> Floats:
+        z = (floats(x) - self.location) / self.scale
+        constant = special.betaln(self.df / 2, 0.5) + np.log(self.scale * np.sqrt(self.df))
+        return floats(-(self.df + 1) / 2 * np.log1p(z * z / self.df) - constant)
+
+    def cdf(self, x: ArrayLike) -> Floats:
+        return floats(special.stdtr(self.df, (floats(x) - self.location) / self.scale))
+
+    def sf(self, x: ArrayLike) -> Floats:
+        return floats(special.stdtr(self.df, (self.location - floats(x)) / self.scale))
+
+    def quantile(self, p: ArrayLike) -> Floats:
+        return floats(self.location + self.scale * special.stdtrit(self.df, floats(p)))
+
+    def sample(self, size: Shape, *, rng: np.random.Generator) -> Floats:
+        return self.location + self.scale * rng.standard_t(self.df, size)

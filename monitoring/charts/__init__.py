@@ -1,0 +1,1 @@
+"""Results as Altair charts. Nothing here knows Streamlit."""

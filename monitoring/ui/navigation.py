@@ -1,0 +1,51 @@
+"""The dashboard's pages, in the order of the sidebar."""
+
+from pathlib import Path
+
+import streamlit as st
+
+TRIAL_PAGES = {
+    "design": "Design",
+    "simulate": "Simulate",
+    "compare": "Compare",
+    "search": "Search",
+    "monitor": "Monitor",
+    "report": "Report",
+}
+LECTURE_PAGES = {
+    "bayesian_thinking": "Bayesian thinking",
+    "conjugate_priors": "Conjugate priors",
+    "grid_approximation": "Grid approximation",
+    "rejection_sampling": "Rejection sampling",
+    "metropolis_hastings": "Metropolis-Hastings",
+    "predictive_distributions": "Predictive distributions",
+    "scaling_and_improper_priors": "Scaling and improper priors",
+    "additional_considerations": "Additional considerations",
+    "gibbs_sampler": "The Gibbs sampler",
+    "jeffreys_lindley_paradox": "The Jeffreys-Lindley paradox",
+    "likelihood_principle": "The likelihood principle",
+}
+
+
+def dashboard_folder() -> Path:
+    """Where app.py is: inside the package once installed, beside it in a checkout."""
+    package = Path(__file__).resolve().parents[1]
+    installed = package / "dashboard"
+    return installed if installed.is_dir() else package.parent
+
+
+def page_path(name: str) -> Path:
+    return dashboard_folder() / "pages" / f"{name}.py"
+
+
+def main() -> None:
+    st.set_page_config(page_icon=":material/monitoring:", layout="wide")
+    sections = {
+        section: [
+            st.Page(page_path(name), title=title, default=name == "design")
+            for name, title in pages.items()
+            if page_path(name).exists()
+        ]
+        for section, pages in {"Trials": TRIAL_PAGES, "Lecture": LECTURE_PAGES}.items()
+    }
+    st.navigation(sections, expanded=True).run()

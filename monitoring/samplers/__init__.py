@@ -1,0 +1,1 @@
+"""Samplers for any log density, and the diagnostics that say whether to trust them."""

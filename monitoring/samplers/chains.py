@@ -1,0 +1,89 @@
+"""What the Markov chain samplers share: their result, their checks and the loop that fills the result."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from monitoring import limits
+from monitoring.arrays import Booleans, Floats, floats
+
+LogDensity = Callable[[Floats], Floats]
+"""Up to a constant, for many points at once: shape (points,) or (points, parameters) to (points,)."""
+
+Transitions = Iterator[tuple[Floats, Booleans]]
+"""Every chain's position after each step, and whether its proposal was accepted."""
+
+
+@dataclass(frozen=True)
+class Chains:
+    """`draws` is (chains, draws) or (chains, draws, parameters). A rejection repeats the last draw."""
+
+    draws: Floats
+    accepted: Booleans
+
+    @property
+    def acceptance(self) -> float:
+        return float(self.accepted.mean())
+
+
+def check_count(name: str, value: int, *, least: int = 1) -> None:
+    if not isinstance(value, int | np.integer) or value < least:
+        raise ValueError(f"{name} is {value!r}; it must be a whole number, at least {least}.")
+
+
+def check_positive(name: str, value: ArrayLike) -> None:
+    if not (np.isfinite(floats(value)) & (floats(value) > 0)).all():
+        raise ValueError(f"{name} is {value}; it must be positive and finite.")
+
+
+def starting_points(start: ArrayLike) -> Floats:
+    points = np.array(start, dtype=np.float64, ndmin=1)
+    if points.ndim > 2 or points.size == 0 or not np.isfinite(points).all():
+        raise ValueError(f"start is {start}; it must hold one finite number, or one row of them, a chain.")
+    return points
+
+
+def evaluate(log_density: LogDensity, points: Floats) -> Floats:
+    """The log density at `points`. NaN, such as the log of a negative rate, is outside the support."""
+    with np.errstate(all="ignore"):
+        values = floats(log_density(points))
+    if values.shape != points.shape[:1]:
+        raise ValueError(
+            f"log_density gave shape {values.shape} for points of shape {points.shape}; "
+            "it must give one value a point."
+        )
+    return np.where(np.isnan(values), -np.inf, values)
+
+
+def starting_log_density(log_density: LogDensity, start: Floats) -> Floats:
+    values = evaluate(log_density, start)
+    if not np.isfinite(values).all():
+        point = start[np.argmin(np.isfinite(values))]
+        raise ValueError(f"start includes {point}; the density must be positive and finite there.")
+    return values
+
+
+def accept(log_ratio: Floats, rng: np.random.Generator) -> Booleans:
+    """True with probability min(1, ratio), since -log U is exponential. A NaN is a rejection."""
+    return log_ratio > -rng.standard_exponential(len(log_ratio))
+
+
+def choose(accepted: Booleans, proposed: Floats, current: Floats) -> Floats:
+    return np.where(accepted if current.ndim == 1 else accepted[:, None], proposed, current)
+
+
+def collect(transitions: Transitions, start: Floats, *, draws: int, burn_in: int) -> Chains:
+    """Discard `burn_in` steps of every chain, and keep the next `draws`."""
+    check_count("draws", draws)
+    check_count("burn_in", burn_in, least=0)
+    limits.check_limit("draws", start.size * (float(draws) + burn_in), limits.DRAWS)
+    positions = np.empty((draws, *start.shape))
+    accepted = np.empty((draws, len(start)), dtype=np.bool_)
+    # A proposal may leave the support or overflow, and is then rejected.
+    with np.errstate(all="ignore"):
+        for step, transition in enumerate(islice(transitions, burn_in, burn_in + draws)):
+            positions[step], accepted[step] = transition
+    return Chains(positions.swapaxes(0, 1), accepted.T)

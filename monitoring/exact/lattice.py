@@ -1,0 +1,146 @@
+"""Where a trial on one count stops, in one pass that serves every rate."""
+
+from dataclasses import dataclass
+from math import sqrt
+
+import numpy as np
+
+from monitoring.arrays import Floats, Integers
+from monitoring.exact.counts import Law, live_range
+from monitoring.exact.partition import GO_ON, Partition
+from monitoring.limits import EXACT_STATES, check_limit
+
+# Narrower runs of counts cost no more to step whole than to split.
+_WIDE = 1000
+
+
+@dataclass(frozen=True)
+class StoppingStates:
+    """Sorted by look: P(stop in state i | rate) = weight[i] * pmf(count[i], sizes[look[i]], rate)."""
+
+    look: Integers
+    count: Integers
+    weight: Floats
+    label: Integers
+
+
+def stopping_states(law: Law, sizes: Floats, partition: Partition, low: float, high: float) -> StoppingStates:
+    """Every state in which the trial may stop, but for those negligible at all rates in [low, high]."""
+    fewest, most = law.span(float(sizes[-1]), low, high)
+    check_limit("possible counts at these rates", most - fewest + 1, EXACT_STATES)
+    walk = _Walk(law, sizes, partition, low, high)
+    start, weights, look = 0, np.ones(1), 0
+    while look < len(sizes) and len(weights):
+        start, weights, look = walk.stretch(start, weights, look)
+    return walk.states()
+
+
+class _Walk:
+    """Carries runs of weights, each with the count at which it starts, and keeps what stops."""
+
+    def __init__(self, law: Law, sizes: Floats, partition: Partition, low: float, high: float) -> None:
+        self.law, self.partition, self.rates = law, partition, (low, high)
+        # sizes[look] is the size before that look, and sizes[look + 1] the size at it.
+        bounds = np.concatenate([[0.0], sizes])
+        self.sizes: list[float] = bounds.tolist()
+        first, last = law.window(sizes, low, high)
+        self.first: list[int] = first.tolist()
+        self.last: list[int] = last.tolist()
+        self.added: list[int] = law.window(bounds[1:] - bounds[:-1], low, high)[1].tolist()
+        self.edges = partition.edges.clip(0, last.max() + 1).astype(np.int64)
+        self.stops: list[tuple[int, int, int, int]] = []
+        self.stopped: list[Floats] = []
+
+    def stretch(self, start: int, weights: Floats, look: int) -> tuple[int, Floats, int]:
+        """Pass a number of looks, and give the weights that go on and the next look.
+
+        Counts too far from any stop to reach it take all those looks in one step. Only those near a
+        boundary go look by look, so a wide region does not cost its whole width at every look.
+        """
+        looks = len(self.first)
+        end = min(look + max(32, int(2 * sqrt(len(weights) / max(self.added[look], 1)))), looks)
+        top = start + len(weights) - 1
+        if len(weights) < _WIDE or look >= looks - 2:
+            runs = [self._look_by_look(start, weights, look, end, self.last[-1])]
+        else:
+            end = min(end, looks - 1)
+            size, next_size = self.sizes[look], self.sizes[end]
+            added = self.law.span(next_size - size, *self.rates)[1]
+            left, right = self._sheltered(start, len(weights), look, end, added)
+            if right - left < _WIDE // 2:
+                left = right = 0
+            runs = [
+                self._look_by_look(start, weights[:left], look, end, start + left - 1 + added),
+                self._look_by_look(start + right, weights[right:], look, end, top + added),
+            ]
+            first = max(start + left, self.first[end - 1])
+            last = min(start + right - 1 + added, self.last[end - 1])
+            if left < right and first <= last:
+                carried = self.law.carry(weights[left:right], start + left, size, next_size, first, last)
+                runs.append((first, carried))
+        return *_joined(runs), end
+
+    def _sheltered(self, start: int, length: int, look: int, end: int, added: int) -> tuple[int, int]:
+        """The longest slice of counts from which no stop lies within `added`, at any look before `end`."""
+        edges = (self.edges[look:end] - start).clip(0, length + added)
+        lows, highs = edges[:, :-1], edges[:, 1:]
+        stops = (self.partition.labels[look:end] != GO_ON) & (lows < highs)
+        order = np.argsort(lows[stops])
+        lefts = np.maximum.accumulate(np.append(0, highs[stops][order]))
+        rights = np.append(lows[stops][order] - added, length)
+        longest = np.argmax(rights - lefts)
+        return int(lefts[longest]), int(rights[longest])
+
+    def _look_by_look(
+        self, start: int, weights: Floats, begin: int, end: int, top: int
+    ) -> tuple[int, Floats]:
+        """Pass the looks from `begin` up to `end`, following no count above `top`."""
+        carry, sizes = self.law.carry, self.sizes
+        rows = zip(self.edges[begin:end, 1:].tolist(), self.partition.labels[begin:end].tolist(), strict=True)
+        for look, (cuts, labels) in enumerate(rows, begin):
+            first = max(start, self.first[look])
+            last = min(start + len(weights) - 1 + self.added[look], self.last[look], top)
+            if first > last or not len(weights):
+                return start, weights[:0]
+            weights = carry(weights, start, sizes[look], sizes[look + 1], first, last)
+            # Offsets from `first`: of the piece in hand, and of the run that goes on.
+            left, kept_from, kept_to, length = 0, -1, 0, last - first + 1
+            for cut, label in zip(cuts, labels, strict=True):
+                right = cut - first if cut <= last else length
+                if right <= left:
+                    continue
+                if label == GO_ON:
+                    if kept_from < 0:
+                        kept_from = left
+                    else:
+                        weights[kept_to:left] = 0
+                    kept_to = right
+                else:
+                    self.stops.append((look, first + left, right - left, label))
+                    self.stopped.append(weights[left:right].copy())
+                left = right
+            start, weights = first + kept_from, weights[kept_from:kept_to]
+        return start, weights
+
+    def states(self) -> StoppingStates:
+        order = sorted(range(len(self.stops)), key=self.stops.__getitem__)
+        look, first, length, label = np.array([self.stops[piece] for piece in order]).T
+        weight = np.concatenate([self.stopped[piece] for piece in order])
+        count = np.arange(len(weight)) + (first + length - length.cumsum()).repeat(length)
+        kept = weight > 0
+        return StoppingStates(
+            look.repeat(length)[kept], count[kept], weight[kept], label.repeat(length)[kept]
+        )
+
+
+def _joined(runs: list[tuple[int, Floats]]) -> tuple[int, Floats]:
+    """The sum of runs that may overlap, without negligible ends."""
+    runs = [(start, weights) for start, weights in runs if len(weights)]
+    if not runs:
+        return 0, np.zeros(0)
+    first = min(start for start, _ in runs)
+    total = np.zeros(max(start + len(weights) for start, weights in runs) - first)
+    for start, weights in runs:
+        total[start - first : start - first + len(weights)] += weights
+    live = live_range(total)
+    return first + live.start, total[live]

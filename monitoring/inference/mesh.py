@@ -1,0 +1,139 @@
+"""Points that resolve a density, wherever its mass hides, and the highest-density region read from them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from monitoring.arrays import Booleans, Floats, Integers, floats
+from monitoring.inference.distributions import Distribution
+
+Interval = tuple[float, float]
+
+SEED_PROBABILITIES = np.array([1e-10, 1e-5, 0.005, 0.15, 0.5, 0.85, 0.995, 1 - 1e-5, 1 - 1e-10])
+_MOST_ROUNDS = 60
+_MOST_POINTS = 3000
+_LOG_ZERO = -1e4
+
+
+@dataclass(frozen=True)
+class Mesh:
+    """A distribution tabulated at rising points. A cell lies between two neighbouring points."""
+
+    distribution: Distribution
+    points: Floats
+    cdf: Floats
+    logpdf: Floats
+
+    @classmethod
+    def at(cls, distribution: Distribution, points: Floats) -> "Mesh":
+        with np.errstate(all="ignore"):
+            return cls(distribution, points, distribution.cdf(points), distribution.logpdf(points))
+
+    @property
+    def masses(self) -> Floats:
+        return np.maximum(np.diff(self.cdf), 0)
+
+    @property
+    def heights(self) -> Floats:
+        """The log density, made finite. A pole stands just above its neighbours."""
+        heights = np.where(self.logpdf < np.inf, np.maximum(self.logpdf, _LOG_ZERO), _LOG_ZERO)
+        for i in np.flatnonzero(~(self.logpdf < np.inf)):
+            heights[i] = heights[max(i - 1, 0) : i + 2].max() + (self.logpdf[i] == np.inf)
+        return heights
+
+    def split(self, cells: Booleans | Integers, pieces: int) -> "Mesh":
+        """Cut these cells evenly, or in even ratios where one spans orders of magnitude."""
+        low, high = self.points[:-1][cells, None], self.points[1:][cells, None]
+        share = np.arange(1, pieces) / pieces
+        with np.errstate(all="ignore"):
+            vast = np.abs(np.log(high / low)) > 2
+            geometric = np.sign(low) * np.abs(low) ** (1 - share) * np.abs(high) ** share
+            new = np.where(vast & (low != 0) & (high != 0), geometric, low * (1 - share) + high * share)
+        new = np.unique(new[(new > low) & (new < high)])
+        if new.size == 0 or self.points.size > _MOST_POINTS:
+            return self
+        added = Mesh.at(self.distribution, new)
+        order = np.argsort(np.concatenate([self.points, new]))
+        pairs = (self.points, new), (self.cdf, added.cdf), (self.logpdf, added.logpdf)
+        return Mesh(self.distribution, *(np.concatenate(pair)[order] for pair in pairs))
+
+
+def resolve(distribution: Distribution, seeds: Floats) -> Mesh:
+    """Split cells until each holds the mass that the density at its ends implies, so none hides a spike.
+
+    `seeds` are the quantiles at SEED_PROBABILITIES, and any other points.
+    """
+    points = np.unique(np.concatenate([seeds, distribution.support]))
+    mesh = Mesh.at(distribution, points[np.isfinite(points)])
+    for _ in range(_MOST_ROUNDS):
+        heights, masses = mesh.heights, mesh.masses
+        with np.errstate(over="ignore", invalid="ignore"):
+            peak = np.exp(np.maximum(heights[:-1], heights[1:]) + np.log(np.diff(mesh.points)))
+            implied = peak * special.exprel(-np.abs(np.diff(heights)))
+        rough = (masses > 0.05) | ~(np.abs(implied - masses) < 1e-5 + 0.004 * masses)
+        finer = mesh.split(rough & (masses > 1e-7), 4)
+        if finer is mesh:
+            break
+        mesh = finer
+    return mesh
+
+
+def highest_density(mesh: Mesh, level: float) -> tuple[float, list[Interval]]:
+    """The mode, and the region of highest density that holds `level`."""
+    if mesh.points.size == 1:
+        point = float(mesh.points[0])
+        return point, [(point, point)]
+    tolerance = 1e-4 * min(level, 1 - level)
+    for _ in range(_MOST_ROUNDS):
+        heights = mesh.heights
+        summit = np.flatnonzero(heights == heights.max())
+        centre = mesh.cdf[summit[0]] if summit.size < heights.size else 0.5
+        # Any part of a plateau would do. This slight tilt takes the part nearest the mode.
+        tilted = heights - 1e-9 * np.abs(mesh.cdf - centre)
+        excess = tilted - _threshold(tilted, mesh.masses, level)
+        crossed = (excess[:-1] >= 0) != (excess[1:] >= 0)
+        wanted = (crossed & (mesh.masses > tolerance)) | (_beside_peaks(tilted) & (mesh.masses > 2e-4))
+        finer = mesh.split(wanted, 16)
+        if finer is mesh:
+            break
+        mesh = finer
+    x, cells = mesh.points, np.flatnonzero(crossed)
+    ends = list(x[cells] + (x[cells + 1] - x[cells]) * (excess[cells] / (excess[cells] - excess[cells + 1])))
+    ends = [x[0]] * int(excess[0] >= 0) + ends + [x[-1]] * int(excess[-1] >= 0)
+    region = [(float(low), float(high)) for low, high in zip(ends[::2], ends[1::2], strict=True)]
+    return _summit(mesh, int(tilted.argmax())), region
+
+
+def _threshold(heights: Floats, masses: Floats, level: float) -> float:
+    """The height above which `level` lies, with each cell's mass spread evenly over its heights."""
+    top, span = np.maximum(heights[:-1], heights[1:]), np.maximum(np.abs(np.diff(heights)), 1e-300)
+    candidates = np.sort(heights)[::-1]
+    while True:
+        trial = candidates[np.unique(np.linspace(0, candidates.size - 1, 24).astype(int))]
+        above = (np.minimum(np.maximum(top - trial[:, None], 0), span) / span) @ masses
+        if trial.size == candidates.size or above[-1] < level:
+            return float(np.interp(level, above, trial))
+        first = max(int(np.searchsorted(above, level)), 1)
+        narrowed = candidates[(candidates <= trial[first - 1]) & (candidates >= trial[first])]
+        candidates = floats(np.unique(narrowed)[::-1])
+
+
+def _beside_peaks(heights: Floats) -> Booleans:
+    """The cells on each side of the few highest local maxima."""
+    padded = np.concatenate([[-np.inf], heights, [-np.inf]])
+    peaks = np.flatnonzero((heights >= padded[:-2]) & (heights >= padded[2:]))
+    chosen = np.zeros(heights.size, dtype=bool)
+    chosen[peaks[np.argsort(heights[peaks])[-4:]]] = True
+    return chosen[:-1] | chosen[1:]
+
+
+def _summit(mesh: Mesh, best: int) -> float:
+    """The top of the parabola through the highest point and its neighbours."""
+    if not 0 < best < mesh.points.size - 1:
+        return float(mesh.points[best])
+    left, middle, right = mesh.points[best - 1 : best + 2]
+    rise, fall = np.diff(mesh.heights[best - 1 : best + 2]) * [right - middle, left - middle]
+    if rise <= 0 or fall <= 0:
+        return float(middle)
+    return float((left + middle) / 2 + (right - left) / 2 * (rise / (rise + fall)))

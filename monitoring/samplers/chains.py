@@ -29,20 +29,15 @@ class Chains:
         return float(self.accepted.mean())
 
 
-def check_count(name: str, value: int, *, least: int = 1) -> None:
+def check_size(name: str, value: int, *, least: int = 1) -> None:
     if not isinstance(value, int | np.integer) or value < least:
         raise ValueError(f"{name} is {value!r}; it must be a whole number, at least {least}.")
-
-
-def check_positive(name: str, value: ArrayLike) -> None:
-    if not (np.isfinite(floats(value)) & (floats(value) > 0)).all():
-        raise ValueError(f"{name} is {value}; it must be positive and finite.")
 
 
 def starting_points(start: ArrayLike) -> Floats:
     points = np.array(start, dtype=np.float64, ndmin=1)
     if points.ndim > 2 or points.size == 0 or not np.isfinite(points).all():
-        raise ValueError(f"start is {start}; it must hold one finite number, or one row of them, a chain.")
+        raise ValueError(f"start is {points}; it must hold one finite number, or one row of them, a chain.")
     return points
 
 
@@ -77,8 +72,8 @@ def choose(accepted: Booleans, proposed: Floats, current: Floats) -> Floats:
 
 def collect(transitions: Transitions, start: Floats, *, draws: int, burn_in: int) -> Chains:
     """Discard `burn_in` steps of every chain, and keep the next `draws`."""
-    check_count("draws", draws)
-    check_count("burn_in", burn_in, least=0)
+    check_size("draws", draws)
+    check_size("burn_in", burn_in, least=0)
     limits.check_limit("draws", start.size * (float(draws) + burn_in), limits.DRAWS)
     positions = np.empty((draws, *start.shape))
     accepted = np.empty((draws, len(start)), dtype=np.bool_)

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from monitoring.arrays import Floats, floats
-from monitoring.samplers.chains import check_count
+from monitoring.samplers.chains import check_size
 
 LEAST_DRAWS = 20
 LEAST_EFFECTIVE_DRAWS = 50
@@ -59,7 +59,7 @@ def diagnose(draws: ArrayLike) -> Diagnostics:
 
 def autocorrelation(draws: ArrayLike, *, lags: int) -> Floats:
     """The correlation of draws 0 to `lags` steps apart, pooled over the chains (rows) as R's acf has it."""
-    check_count("lags", lags)
+    check_size("lags", lags)
     chains = _as_chains(draws)
     if (chains == chains[:, :1]).all():
         raise ValueError("The draws never change, so they have no autocorrelation.")

@@ -7,9 +7,9 @@ from scipy import special
 
 from monitoring.arrays import Floats, floats
 from monitoring.inference.distributions import Distribution
+from monitoring.inference.mesh import Interval
 from monitoring.samplers.chains import LogDensity, evaluate
 
-Interval = tuple[float, float]
 REAL_LINE: Interval = (-np.inf, np.inf)
 
 _SCAN = np.linspace(-1, 1, 1201)

@@ -8,13 +8,13 @@ from numpy.typing import ArrayLike
 
 from monitoring import limits
 from monitoring.arrays import Floats, Seed
+from monitoring.inference.checks import check_positive
 from monitoring.samplers.chains import (
     Chains,
     LogDensity,
     Transitions,
     accept,
-    check_count,
-    check_positive,
+    check_size,
     choose,
     collect,
     starting_log_density,
@@ -34,8 +34,8 @@ class Leapfrog:
     steps: int
 
     def __post_init__(self) -> None:
-        check_positive("step_size", self.step_size)
-        check_count("steps", self.steps)
+        check_positive(step_size=self.step_size)
+        check_size("steps", self.steps)
 
     def travel(self, position: Floats, momentum: Floats, stretch: Floats) -> tuple[Floats, Floats]:
         size = self.step_size * stretch

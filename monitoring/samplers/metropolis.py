@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from monitoring.arrays import Booleans, Floats, Seed
+from monitoring.inference.checks import check_positive
 from monitoring.samplers.chains import (
     Chains,
     LogDensity,
     accept,
-    check_positive,
     choose,
     collect,
     starting_log_density,
@@ -35,7 +35,8 @@ class RandomWalk:
     scale: float | Floats
 
     def __post_init__(self) -> None:
-        check_positive("scale", self.scale)
+        for scale in np.ravel(self.scale):
+            check_positive(scale=scale)
 
     def draw(self, current: Floats, rng: np.random.Generator) -> Floats:
         return current + self.scale * rng.standard_normal(current.shape)
@@ -51,7 +52,7 @@ class GammaWalk:
     window: float
 
     def __post_init__(self) -> None:
-        check_positive("window", self.window)
+        check_positive(window=self.window)
 
     def draw(self, current: Floats, rng: np.random.Generator) -> Floats:
         if current.min() <= 0:

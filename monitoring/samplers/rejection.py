@@ -6,9 +6,11 @@ import numpy as np
 
 from monitoring import limits
 from monitoring.arrays import Booleans, Floats, Seed
+from monitoring.inference.checks import check_positive
 from monitoring.inference.distributions import Distribution
-from monitoring.samplers.chains import LogDensity, check_count, check_positive, evaluate
-from monitoring.samplers.envelope import REAL_LINE, Envelope, Interval, least_envelope
+from monitoring.inference.mesh import Interval
+from monitoring.samplers.chains import LogDensity, check_size, evaluate
+from monitoring.samplers.envelope import REAL_LINE, Envelope, least_envelope
 
 # Batches that fit the processor's cache are faster, and memory then grows only with the accepted draws.
 BATCH = 2**15
@@ -58,7 +60,7 @@ def rejection(
     M is `bound`, by default the least that is valid; a smaller one is refused. The draws follow the target
     cut to the proposal's support, and `envelope.outside` is the mass that the cut leaves out.
     """
-    check_count("proposals", proposals)
+    check_size("proposals", proposals)
     limits.check_limit("draws", proposals, limits.DRAWS)
     envelope = least_envelope(log_density, proposal, support=support)
     log_bound = envelope.log_bound if bound is None else _checked_log_bound(bound, envelope)
@@ -84,7 +86,7 @@ def rejection(
 
 
 def _checked_log_bound(bound: float, envelope: Envelope) -> float:
-    check_positive("bound", bound)
+    check_positive(bound=bound)
     if np.log(bound) < envelope.log_bound - ROUNDING:
         raise ValueError(
             f"The bound M = {bound:g} leaves the target above the envelope near θ = {envelope.contact:.3g}; "

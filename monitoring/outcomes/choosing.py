@@ -1,0 +1,97 @@
+"""Which columns could play each part, judged on their names and first rows."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from monitoring.outcomes.column import Column
+from monitoring.outcomes.quantities import is_number
+from monitoring.outcomes.words import CODES, CONTROL, listed, role
+
+SAMPLE = slice(1000)
+
+
+def is_identifier(column: Column, *, alone: bool = False) -> bool:
+    """Whether the column numbers the patients, by its name or, beside others, by counting upwards."""
+    if role(column.name) == "id":
+        return True
+    if alone or role(column.name) == "outcome":
+        return False
+    cells = [cell.strip() for cell in column.cells[SAMPLE]]
+    if len(cells) < 3 or not all(re.fullmatch(r"\d{1,18}(\.0)?", cell) for cell in cells):
+        return False
+    numbers = [int(cell.removesuffix(".0")) for cell in cells]
+    return numbers == list(range(numbers[0], numbers[0] + len(numbers)))
+
+
+def outcome_columns(columns: Sequence[Column], kind: str | None) -> list[str]:
+    """The columns that could be the outcome. One with a few slips stays in, lest another take its place."""
+    excluded = ["arm", "date", "entry"] + ([] if kind == "measurement" else ["exposure"])
+    open_to_it = [
+        column
+        for column in columns
+        if role(column.name) not in excluded and not is_identifier(column, alone=len(columns) == 1)
+    ]
+    fitting = [
+        column
+        for column in open_to_it
+        if role(column.name) in ("outcome", "result") or _fits(column.take(SAMPLE), kind)
+    ]
+    return [column.name for column in fitting or open_to_it]
+
+
+def choose_outcome(columns: Sequence[Column], kind: str | None, taken: Sequence[Column]) -> str:
+    names = [name for name in outcome_columns(columns, kind) if all(name != other.name for other in taken)]
+    by_name = {column.name: column for column in columns}
+    for likely in (
+        named(names, "outcome"),
+        named(names, "result"),
+        [name for name in names if role(name) != "background"],
+    ):
+        # Only its name can vouch for a column that is still blank.
+        if len(likely) == 1 and (role(likely[0]) or any(map(str.strip, by_name[likely[0]].cells))):
+            return likely[0]
+        if likely:
+            break
+    if not names:
+        raise ValueError(f"No column looks like outcomes. Name the outcome column: {listed(list(by_name))}.")
+    raise ValueError(f"Name the outcome column: {listed(names)}.")
+
+
+def arm_columns(columns: Sequence[Column]) -> list[str]:
+    return [
+        column.name
+        for column in columns
+        if role(column.name) == "arm"
+        or (role(column.name) is None and 1 <= len(column.take(SAMPLE).labels) <= 2)
+    ]
+
+
+def number_columns(columns: Sequence[Column]) -> list[str]:
+    return [c.name for c in columns if not is_identifier(c) and _nearly_all(c.take(SAMPLE), is_number)]
+
+
+def named(names: Sequence[str], part: str) -> list[str]:
+    return [name for name in names if role(name) == part]
+
+
+def _fits(sample: Column, kind: str | None) -> bool:
+    if kind in ("count", "measurement"):
+        return _nearly_all(sample, is_number)
+    if any(map(CONTROL.fullmatch, sample.labels)):
+        return False
+    counts = [label.count for label in sample.labels.values()]
+    coded = sum(label.count for word, label in sample.labels.items() if word in CODES)
+    numeric = _nearly_all(sample, is_number)
+    two_valued = len(counts) <= 2 or 2 * coded > sum(counts)
+    if not numeric and len(counts) < sum(counts):
+        two_valued = two_valued or _nearly(sum(counts[:2]), sum(counts))
+    return two_valued or (kind is None and numeric)
+
+
+def _nearly_all(sample: Column, test: Callable[[str], bool]) -> bool:
+    labels = sample.labels.values()
+    return _nearly(sum(x.count for x in labels if test(x.text)), sum(x.count for x in labels))
+
+
+def _nearly(part: int, whole: int) -> bool:
+    return part >= 0.8 * whole or part == whole - 1 > 0

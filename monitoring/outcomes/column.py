@@ -1,0 +1,81 @@
+"""A column of cells as text, which knows the row of each."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from monitoring.arrays import Booleans, Floats, Integers
+from monitoring.outcomes.words import PENDING, key, quoted, tidy
+
+Cells = NDArray[np.object_]
+
+
+@dataclass(frozen=True)
+class Label:
+    """One label, whatever its case and spacing: as first written, and how many cells hold it."""
+
+    text: str
+    count: int
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Work is done once for each distinct cell, so a long column of few labels costs little.
+
+    `place` words a position for messages. `continental` marks a file in which 1.234 may be a thousand.
+    """
+
+    name: str
+    cells: Cells
+    rows: Integers
+    place: str = "Row {row} of column {name}"
+    continental: bool = False
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def take(self, which: slice | Booleans) -> "Column":
+        return replace(self, cells=self.cells[which], rows=self.rows[which])
+
+    @cached_property
+    def distinct(self) -> tuple[Integers, list[str]]:
+        """The distinct cells, after each cell's position among them."""
+        positions, texts = pd.factorize(self.cells)
+        return positions.astype(np.int64, copy=False), texts.tolist()
+
+    @cached_property
+    def keys(self) -> list[str]:
+        return [key(text) for text in self.distinct[1]]
+
+    @cached_property
+    def labels(self) -> dict[str, Label]:
+        """The labels by their keys, the most frequent first, without those that mean pending."""
+        positions, texts = self.distinct
+        found: dict[str, Label] = {}
+        for word, text, count in zip(self.keys, texts, np.bincount(positions).tolist(), strict=True):
+            if word not in PENDING:
+                seen = found.get(word) or Label(tidy(text), 0)
+                found[word] = Label(seen.text, seen.count + count)
+        return dict(sorted(found.items(), key=lambda item: -item[1].count))
+
+    def spread(self, values: Floats) -> Floats:
+        """One value for each cell, from one for each distinct cell."""
+        return values[self.distinct[0]]
+
+    def coded(self, coding: dict[str, int], advice: str) -> Floats:
+        """Each cell's code, or NaN where it is pending. Any other label is refused with `advice`."""
+        codes = [np.nan if word in PENDING else coding.get(word, np.inf) for word in self.keys]
+        values = self.spread(np.array(codes, dtype=np.float64))
+        self.refuse(np.isinf(values), advice)
+        return values
+
+    def refuse(self, wrong: Booleans, advice: str) -> None:
+        """Raise for the first cell that is `wrong`, if there is one."""
+        if wrong.any():
+            index = int(wrong.argmax())
+            place = self.place.format(row=self.rows[index], name=quoted(self.name))
+            cell = self.cells[index]
+            raise ValueError(f"{place} is {quoted(cell) if tidy(cell) else 'blank'}: {advice}.")

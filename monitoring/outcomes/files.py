@@ -1,0 +1,150 @@
+"""From a path or an upload to a table, and to outcomes. Nothing is written anywhere."""
+
+import os
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from monitoring import limits
+from monitoring.outcomes.choosing import SAMPLE
+from monitoring.outcomes.column import Column
+from monitoring.outcomes.delimited import read_delimited
+from monitoring.outcomes.grid import Grid
+from monitoring.outcomes.layout import find_columns, is_value
+from monitoring.outcomes.record import Outcomes
+from monitoring.outcomes.table import Table
+from monitoring.outcomes.words import key, listed, quoted, role
+from monitoring.outcomes.workbook import SIGNATURES, read_sheets
+
+Source = str | os.PathLike[str] | bytes
+
+_NOTES = re.compile(
+    r"notes?|read ?me|about|info|cover|instructions|legend|codebook|(data )?dictionary|summary"
+)
+
+
+class SheetChoiceError(ValueError):
+    """A workbook's sheet must be named. `sheets` holds the choices."""
+
+    def __init__(self, message: str, sheets: list[str]) -> None:
+        super().__init__(f"{message} {listed(sheets)}.")
+        self.sheets = sheets
+
+
+def read_table(source: Source, name: str | None = None, *, sheet: str | None = None) -> Table:
+    """Parse a CSV, TSV, text or xlsx file, given as a path or as bytes.
+
+    The content decides the format; `name` is what messages call an upload.
+    """
+    data = source if isinstance(source, bytes) else _read_path(Path(source))
+    limits.check_limit("bytes", len(data), limits.FILE_BYTES)
+    if not data.strip():
+        raise ValueError(f"The file {quoted(name)} is empty." if name else "The file is empty.")
+    if data.startswith(SIGNATURES):
+        return _choose_sheet(read_sheets(data), sheet)
+    return _table(read_delimited(data))
+
+
+def read_outcomes(
+    source: Source,
+    *,
+    outcome: str | None = None,
+    success: str | None = None,
+    order: str | None = None,
+    arm: str | None = None,
+    control_label: str | None = None,
+    exposure: str | None = None,
+    entry: str | None = None,
+    kind: str | None = None,
+    two_arms: bool = False,
+    sheet: str | None = None,
+) -> Outcomes:
+    """Read a trial's outcomes from a CSV, TSV, text or xlsx file. A blank outcome is pending.
+
+    A column that is not named is used only where it is unmistakable; any doubt raises a ValueError
+    with the row or the choices. Names and labels match in any case.
+
+    Args:
+        source: A path, or the file's bytes.
+        outcome: The column of outcomes.
+        success: The label to read as 1, needed unless the coding is 0/1, H/T, yes/no or the like.
+        order: A column of numbers, dates or months to sort by. Ties keep the file's order.
+        arm: The column of arms.
+        control_label: The control arm's label, needed unless it is 0, no, control, placebo or the like.
+        exposure: The column of exposure for counts, or of follow-up time for survival.
+        entry: The column of entry times or dates.
+        kind: "binary", "count", "measurement" or "survival", to narrow the columns and check the values.
+        two_arms: Whether an arm column must be found.
+        sheet: The workbook's sheet, needed if several hold data.
+    """
+    return read_table(source, sheet=sheet).outcomes(
+        outcome=outcome,
+        success=success,
+        order=order,
+        arm=arm,
+        control_label=control_label,
+        exposure=exposure,
+        entry=entry,
+        kind=kind,
+        two_arms=two_arms,
+    )
+
+
+def _read_path(path: Path) -> bytes:
+    try:
+        limits.check_limit("bytes", path.stat().st_size, limits.FILE_BYTES)
+        with path.open("rb") as stream:
+            # A pipe has no size to check beforehand.
+            return stream.read(limits.FILE_BYTES + 1)
+    except OSError as error:
+        raise ValueError(f"The file {path} cannot be read: {error.strerror}.") from None
+
+
+def _table(grid: Grid) -> Table:
+    columns, skipped = find_columns(grid)
+    return Table(tuple(_as_list(columns)), tuple(skipped))
+
+
+def _as_list(columns: list[Column]) -> list[Column]:
+    """A file of one line without a header, such as 1,0,1 or 2.5 3.1, lists outcomes."""
+    if len(columns[0]) != 1 or any(not re.fullmatch(r"column \d+", column.name) for column in columns):
+        return columns
+    line = ";".join(column.cells[0] for column in columns)
+    words = re.findall(r"[^\s;]+" if len(columns) > 1 else r"[^\s,;]+", line)
+    limits.check_limit("outcomes", len(words), limits.FILE_ROWS)
+    if not words or not all(is_value(key(word)) for word in set(words)):
+        return columns
+    return [replace(columns[0], cells=np.array(words, dtype=object), rows=columns[0].rows.repeat(len(words)))]
+
+
+def _choose_sheet(grids: dict[str, Grid], wanted: str | None) -> Table:
+    grids = {name: grid for name, grid in grids.items() if grid.columns}
+    if not grids:
+        raise ValueError("The workbook is empty.")
+    if wanted is not None:
+        names = [name for name in grids if key(name) == key(wanted)]
+        if not names:
+            raise SheetChoiceError(
+                f"There is no sheet {quoted(wanted)} with data. The sheets are", list(grids)
+            )
+    else:
+        names = [name for name in grids if not _NOTES.fullmatch(key(name))] or list(grids)
+        if len(names) > 1:
+            names = [name for name in names if _holds_data(grids[name])] or names
+    if len(names) > 1:
+        raise SheetChoiceError("Name the sheet that holds the outcomes:", names)
+    return replace(_table(grids[names[0]]), sheet=names[0])
+
+
+def _holds_data(grid: Grid) -> bool:
+    """Whether a column is headed as outcomes, or is mostly values or repeated labels, as notes are not."""
+    for cells in grid.columns:
+        words = [word for word in map(key, cells[SAMPLE]) if word]
+        values = sum(map(is_value, words))
+        if values >= max(2, 0.6 * len(words)) or 0 < len(set(words)) <= 0.6 * len(words):
+            return True
+        if any(role(word) == "outcome" for word in words[:1]):
+            return True
+    return False

@@ -1,0 +1,134 @@
+"""Outcomes that are typed, or passed from Python."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from monitoring import limits
+from monitoring.arrays import Booleans, Floats
+from monitoring.outcomes.coding import check_kind, read_arms, read_values
+from monitoring.outcomes.column import Column
+from monitoring.outcomes.quantities import read_numbers, read_times
+from monitoring.outcomes.record import Outcomes
+from monitoring.outcomes.words import RUN, quoted, split_runs, tidy
+
+Array = np.ndarray[Any, Any]
+
+
+def parse_outcomes(text: str, *, kind: str | None = "binary") -> Outcomes:
+    """Read typed outcomes: "HHTH", "1,0,1" or "yes no", or a list of numbers. NA is pending."""
+    return _known(*_parse(text, kind))
+
+
+def as_outcomes(values: Any, *, arms: Any = None, exposure: Any = None, entry: Any = None) -> Outcomes:
+    """Outcomes from a list, array or Series of numbers, booleans or labels, or from typed text.
+
+    None and NaN are pending. `arms` is 1 or True for treatment, or labels of which one is plainly the
+    control. `arms`, `exposure` and `entry` have one item for each of `values`.
+    """
+    if isinstance(values, Outcomes):
+        if arms is not None or exposure is not None or entry is not None:
+            raise ValueError("These outcomes are already read: arms, exposure and entry cannot be added.")
+        return values
+    if isinstance(values, str):
+        numbers, success = _parse(values, None)
+    else:
+        array = _array(values, "values")
+        if array.dtype == np.float64:
+            numbers, success = array, None
+        else:
+            numbers, success = read_values(_column(array, "Outcome {row}"), None, typed=True)
+    if arms is None and exposure is None and entry is None:
+        return _known(numbers, success)
+    known = ~np.isnan(numbers)
+    treated, labels = (None, None) if arms is None else _arms(arms, known)
+    return _known(
+        numbers,
+        success,
+        treated=treated,
+        arms=labels,
+        exposure=None if exposure is None else _quantity(exposure, "exposure", known),
+        entry=None if entry is None else _quantity(entry, "entry", known),
+    )
+
+
+def _known(numbers: Floats, success: str | None, **fields: Any) -> Outcomes:
+    values = numbers[~np.isnan(numbers)]
+    return Outcomes(values, pending=len(numbers) - len(values), success=success, **fields)
+
+
+def _parse(text: str, kind: str | None) -> tuple[Floats, str | None]:
+    check_kind(kind)
+    limits.check_limit("characters", len(text), limits.FILE_BYTES)
+    text = tidy(text).strip("[]() ")
+    two_valued = kind in ("binary", "survival")
+    if not two_valued and re.fullmatch(r"-?\d+,\d+" if kind == "measurement" else r"[1-9]\d?,\d{3}", text):
+        raise ValueError(
+            f"{quoted(text)} may be one number or two. Write one without the comma, or two with a space."
+        )
+    # Where spaces or semicolons part the numbers, a comma between digits is inside one: "1,5 2,5".
+    inner = not two_valued and re.search(r"[^,] [^,]|;", text) and not re.search(r",\d+,|\.\d+,\d", text)
+    words = re.findall(r"(?:[^ ;,]|(?<=\d),(?=\d))+" if inner else r"[^ ;,]+", text)
+    words = [word.strip("'\"") for word in words]
+    if two_valued or (kind is None and ((len(words) == 1 and RUN.fullmatch(words[0])) or text[:1].isalpha())):
+        words = split_runs(words)
+    limits.check_limit("outcomes", len(words), limits.FILE_ROWS)
+    return read_values(_column(np.array(words, dtype=object), "Outcome {row}"), kind, typed=True)
+
+
+def _array(items: Any, name: str) -> Array:
+    """`items` as floats where they are numbers, and otherwise as they came."""
+    if isinstance(items, np.ma.MaskedArray):
+        items = items.tolist()
+    try:
+        array = np.asarray(list(items) if hasattr(items, "__next__") else items)
+    except ValueError:
+        array = np.empty(())
+    if array.ndim != 1:
+        raise ValueError(f"{name} must be a flat list, array or Series, with one item for each patient.")
+    limits.check_limit("outcomes", len(array), limits.FILE_ROWS)
+    if array.dtype.kind not in "biuf":
+        return array
+    numbers = array.astype(np.float64, copy=False)
+    if array.dtype.kind == "f" and np.isinf(numbers).any():
+        _column(numbers, f"Item {{row}} of {name}").refuse(np.isinf(numbers), "a number must be finite")
+    return numbers
+
+
+def _column(array: Array, place: str) -> Column:
+    cells = [
+        "" if item is None else str(int(item) if isinstance(item, bool | np.bool_) else item)
+        for item in array
+    ]
+    return Column("arms", np.array(cells, dtype=object), np.arange(1, len(cells) + 1), place)
+
+
+def _beside(items: Any, name: str, known: Booleans) -> Array:
+    array = _array(items, name)
+    if len(array) != len(known):
+        raise ValueError(f"{name} has {len(array):,} items for {len(known):,} outcomes; give one for each.")
+    return array
+
+
+def _arms(arms: Any, known: Booleans) -> tuple[Booleans, tuple[str, str] | None]:
+    array = _beside(arms, "arms", known)
+    if array.dtype == np.float64:
+        treated = array[known] == 1
+        if (treated | (array[known] == 0)).all():
+            return treated, None
+    column = _column(array, "The arm of outcome {row}")
+    codes, labels = read_arms(column, None, ask="Give arms as 1 for treatment and 0 for control, in place of")
+    column.refuse(np.isnan(codes) & known, "every known outcome needs an arm")
+    return codes[known] == 1, labels
+
+
+def _quantity(items: Any, name: str, known: Booleans) -> Floats:
+    array = _beside(items, name, known)
+    least = 0 if name == "exposure" else -np.inf
+    if array.dtype == np.float64 and (array[known] >= least).all():
+        return np.asarray(array[known])
+    column = _column(array, f"The {name} of outcome {{row}}").take(known)
+    numbers = read_numbers(column) if name == "exposure" else read_times(column)
+    column.refuse(~(numbers >= least), "it must be a number, 0 or more")
+    return numbers

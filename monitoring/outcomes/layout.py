@@ -1,0 +1,200 @@
+"""Where the patients are in a grid: below any title and header, above any totals and footnotes."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from difflib import get_close_matches
+from statistics import median_high
+
+import numpy as np
+
+from monitoring.arrays import Integers
+from monitoring.outcomes.column import Cells, Column
+from monitoring.outcomes.delimited import too_many_cells
+from monitoring.outcomes.grid import Grid
+from monitoring.outcomes.words import CODES, CODINGS, EVENTS, PENDING, RUN, TOTAL, key, quoted, role, tidy
+
+_SAMPLE = 300
+_HEADER_WITHIN = 40
+_FOOTER_WITHIN = 20
+# Names of columns that are also labels within them.
+_NAME_OR_LABEL = {
+    "success",
+    "failure",
+    "heads",
+    "y",
+    "response",
+    "responded",
+    "event",
+    "treatment",
+    "treated",
+}
+
+
+@dataclass(frozen=True)
+class _Evidence:
+    """How much of a row reads as names of columns and how much as data."""
+
+    names: int
+    data: int
+    filled: list[int]
+
+
+def find_columns(grid: Grid) -> tuple[list[Column], list[int]]:
+    """The table's columns, and the rows left out of them as totals or notes."""
+    rows = _filled_rows(grid.columns)
+    if not len(rows):
+        raise ValueError("The file is empty.")
+    head = [[key(cells[row][:200]) for cells in grid.columns] for row in rows[:_SAMPLE]]
+    header, start = _find_header(head, rows)
+    body = rows[start:]
+    names = [""] * len(grid.columns) if header is None else [tidy(c[rows[header]]) for c in grid.columns]
+    if header is not None and rows[header] < len(grid.fields):
+        spilt = np.intersect1d(_filled_rows(grid.columns[grid.fields[rows[header]] :]), body)
+        if len(spilt):
+            raise ValueError(too_many_cells(spilt[0] + 1))
+    used = [
+        index for index, cells in enumerate(grid.columns) if names[index] or any(map(str.strip, cells[body]))
+    ]
+    notes = _footer([grid.columns[index] for index in used], body)
+    body = body[~np.isin(body, list(notes))]
+    seen: Counter[str] = Counter()
+    columns, numbers = [], body + 1
+    for index in used:
+        name = names[index] or f"column {index + 1}"
+        while seen[key(name)]:
+            seen[key(name)] += 1
+            name = f"{name} ({seen[key(name)]})"
+        seen[key(name)] += 1
+        columns.append(Column(name, grid.columns[index][body], numbers, continental=grid.continental))
+    return columns, sorted(row + 1 for row in notes)
+
+
+def is_value(word: str) -> bool:
+    """Whether a key is a number, a date, a code or a run of codes, even with a slip in it."""
+    if word in CODES or word in PENDING:
+        return True
+    digits, letters = sum(map(str.isdigit, word)), sum(map(str.isalpha, word))
+    if digits and not word[0].isalpha():
+        return digits >= letters
+    parts = re.findall(r"[^ ,;]+", word)
+    tosses = word.count("h") + word.count("t")
+    return all(part in CODES or RUN.fullmatch(part) for part in parts) or 4 * tosses >= 3 * len(word)
+
+
+def _filled_rows(columns: list[Cells]) -> Integers:
+    filled = np.zeros(len(columns[0]) if columns else 0, dtype=bool)
+    for cells in columns:
+        blank = ~filled
+        filled[blank] = np.fromiter(map(bool, map(str.strip, cells[blank])), bool)
+    return np.flatnonzero(filled)
+
+
+def _shape(word: str) -> str:
+    """What a cell shares with others of its column: P001 with P002, or yes with no."""
+    for index, coding in enumerate(CODINGS):
+        if word in coding and not word.isdigit():
+            return f"coding {index}"
+    return re.sub(r"\d+", "0", word)
+
+
+def _weigh(head: list[list[str]]) -> list[_Evidence]:
+    """The evidence on each of the first rows, from the cells below it."""
+    top = min(len(head), _HEADER_WITHIN)
+    names, data = [0] * top, [0] * top
+    for words in zip(*head, strict=True):
+        shapes: Counter[str] = Counter()
+        values = 0
+        for row, word in reversed(list(enumerate(words))):
+            if not word:
+                continue
+            shape, value = _shape(word), is_value(word)
+            if row < top:
+                below = shapes.total()
+                plain_name = role(word) is not None and word not in _NAME_OR_LABEL and not value
+                if plain_name and shapes[shape] <= below // 4:
+                    names[row] += 3
+                elif shapes[shape] or (value and (word not in _NAME_OR_LABEL or not below)):
+                    data[row] += 1
+                elif 2 * values > below or 2 <= len(shapes) < below or (len(head) == 1 and role(word)):
+                    names[row] += 2 if role(word) else 1
+            shapes[shape] += 1
+            values += value
+    return [
+        _Evidence(names[row], data[row], [index for index, word in enumerate(head[row]) if word])
+        for row in range(top)
+    ]
+
+
+def _find_header(head: list[list[str]], rows: Integers) -> tuple[int | None, int]:
+    """The positions in `head` of the header, if there is one, and of the first patient."""
+    evidence = _weigh(head)
+    width = median_high(sum(map(bool, words)) for words in head)
+    first_column = min((index for row in evidence[-2:] for index in row.filled), default=0)
+
+    def is_title(row: _Evidence) -> bool:
+        return width > 1 and len(row.filled) <= 1 and row.filled <= [first_column] and not row.data
+
+    above = next(
+        (at for at, row in enumerate(evidence) if row.data and not row.names and 2 * len(row.filled) > width),
+        len(evidence),
+    )
+    headers = [at for at, row in enumerate(evidence[:above]) if row.names > row.data and not is_title(row)]
+    if headers:
+        # Between equals, the first after the last empty row: a title is set apart, and a slip comes later.
+        header = max(
+            headers,
+            key=lambda at: (
+                "outcome" in head[at],
+                evidence[at].names,
+                len(evidence[at].filled),
+                rows[at] - at,
+            ),
+        )
+        _refuse_a_lone_label(head, header, rows, named=True)
+        below = [word for words in head[header + 1 : header + 2] for word in words if word]
+        has_units = bool(below) and all(re.fullmatch(r"\(.*\)|\[.*\]", word) for word in below)
+        return header, header + 1 + has_units
+    start = next((at for at, row in enumerate(evidence) if not is_title(row)), 0)
+    if not evidence[start].data:
+        _refuse_a_lone_label(head, start, rows, named=False)
+    return None, start
+
+
+def _refuse_a_lone_label(head: list[list[str]], at: int, rows: Integers, *, named: bool) -> None:
+    """Refuse a first row that may as well be a patient as a header."""
+    words = [word for word in head[at] if word]
+    if named:
+        below = [word for row in head[at + 1 :] for word in row if word in CODES or word in EVENTS]
+        if len(words) > 1 or role(words[0]) or not get_close_matches(words[0], below, cutoff=0.66):
+            return
+    raise ValueError(
+        f"Row {rows[at] + 1} ({quoted(', '.join(words))}) may be a header or an outcome. "
+        'Give the file a header in which the outcomes\' column is called "outcome".'
+    )
+
+
+def _footer(columns: list[Cells], body: Integers) -> set[int]:
+    """Totals and notes at the foot, and subtotals among the patients' numbers."""
+    if not len(body):
+        return set()
+    notes = set()
+    first = columns[0][body]
+    numbered = 2 * sum(bool(re.search(r"\d", cell)) for cell in first[:_SAMPLE]) > len(first[:_SAMPLE])
+    if numbered and "total" in "\n".join(first).lower():
+        notes = {row for row in body.tolist() if re.search(r"total(?![a-z])", columns[0][row].lower())}
+        if 3 * len(notes) > len(body):
+            notes = set()  # So many are a category, as in "total hip 2".
+    for at in range(len(body) - 1, max(len(body) - _FOOTER_WITHIN, 0), -1):
+        row = int(body[at])
+        (cells, word), *others = [(cells, key(cells[row])) for cells in columns if cells[row].strip()]
+        shapes = {_shape(key(cell)) for cell in cells[body[: min(at, _SAMPLE)]]}
+        is_new = _shape(word) not in shapes and word not in PENDING
+        is_total = TOTAL.fullmatch(word.rstrip(": "))
+        # In a file of one column, a short remark may be a patient's outcome.
+        is_note = not others and not is_value(word) and cells is columns[0] and len(columns) > 1 and numbered
+        if is_new and (is_total or (is_note and " " in word) or word.startswith("```")):
+            notes.add(row)
+        elif row not in notes:
+            break
+    return notes

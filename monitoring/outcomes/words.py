@@ -1,0 +1,98 @@
+"""The words that people use for outcomes, arms and columns, and how messages quote them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from difflib import Iterable, SequenceMatcher
+
+# Not "none" or "-": each is some trial's word for a failure.
+PENDING = frozenset(
+    ["", "na", "n/a", "n.a", "#n/a", "<na>", "nan", "nat", "null", "?", "pending", "missing", "unknown"]
+)
+
+COIN = {"h": 1, "t": 0, "heads": 1, "tails": 0, "head": 1, "tail": 0}
+ANSWERS = ({"1": 1, "0": 0}, {"yes": 1, "no": 0, "y": 1, "n": 0}, {"true": 1, "false": 0, "t": 1, "f": 0})
+CODINGS = (COIN, *ANSWERS, {"success": 1, "failure": 0, "s": 1, "f": 0, "fail": 0})
+EVENTS = {"event": 1, "censored": 0, "dead": 1, "died": 1, "death": 1, "alive": 0}
+CODES = frozenset(code for coding in CODINGS for code in coding)
+# Several outcomes with nothing between them, such as HHTH or 1101.
+_PAIRS = ("01", "ht", "yn", "tf", "sf")
+RUN = re.compile("|".join(f"[{pair}]+" for pair in _PAIRS), re.IGNORECASE)
+
+CONTROL = re.compile(r"(control|ctrl|placebo|sham|untreated|usual care|standard (of )?care)( arm| group)?")
+TREATMENT = re.compile(r"(treatment|treated|active|drug|intervention|experimental|vaccine)( arm| group)?")
+TOTAL = re.compile(
+    r"(grand |sub ?)?totals?|sum|summe|gesamt|mean|average|median|sd|count|overall|n ?=.*|total ?[(:=n] ?\W.*"
+)
+
+_UNIT = r"(hours|days|weeks|months|years|yrs)"
+_PATIENT = r"(patient|subject|participant|record|row|case|obs|observation|trial)"
+# Patterns for a column's name, as `role` spells it.
+_ROLES = {
+    "outcome": r"(primary )?outcomes?",
+    "result": r"responses?|responded|results?|success|toss(es)?|flips?|y|events?|counts?|values?|measurement",
+    "id": rf"(\w+ )?id|{_PATIENT} ?(id|no|nr|num|number)?|(\w+ ){{1,2}}row|(toss|flip) (no|nr|number)"
+    r"|no|nr|index|usubjid|subjid|pid|unnamed 0|name",
+    "arm": r"(study |trial |treatment |randomi[sz]ed |assigned )?(arm|group|treatment|allocation)"
+    r"|trt|treat|treated|rx|assignment",
+    "exposure": r"(exposure|follow ?up|fu|futime|duration|time|(person|patient) ?(time|days|months|years)"
+    rf"|(time|{_UNIT}) (at risk|to event|of follow ?up)|survival time)( time)?( (in )?{_UNIT})?"
+    rf"|((survival|os|pfs) )?{_UNIT}",
+    "entry": r"entry( date| time| day)?|(date|time) of entry",
+    "date": r"(\w+ )?date( .+)?|day|week|month|year|timestamp|order|randomi[sz]ed|enrolled",
+    "background": r"sex|gender|male|female|age|site|cent(er|re)|country|notes?|comments?|remarks?",
+}
+_ROLE = re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in _ROLES.items()))
+
+
+def tidy(text: str) -> str:
+    """`text` without stray spaces or invisible marks, in one Unicode form."""
+    if not text.isascii():
+        text = re.sub("[\u200b\u200e\u200f\ufeff]", "", unicodedata.normalize("NFKC", text))
+    return " ".join(text.split())
+
+
+def key(text: object) -> str:
+    """What two spellings of one label share: "Yes." and " yes", or "1.0" and "1"."""
+    word = tidy(str(text)).casefold().rstrip(".")
+    whole = re.fullmatch(r"(\d+)[.,]0+(e\+?0+)?", word)
+    return whole[1] if whole else word
+
+
+def role(name: str) -> str | None:
+    """What a column's name says that it holds. Units in brackets do not count."""
+    words = re.findall(r"[^\W_]+", re.sub(r"[(\[].*", "", key(name[:200]).replace("#", " no")))
+    match = _ROLE.fullmatch(" ".join(words))
+    return match.lastgroup if match else None
+
+
+def split_runs(words: Iterable[str]) -> list[str]:
+    """One outcome an item. A run with a slip in it is split too, so that a message can point at the slip."""
+    return [part for word in words for part in (word if is_run(word) else [word])]
+
+
+def is_run(word: str) -> bool:
+    word = word.lower()
+    mostly = any(2 * sum(map(word.count, pair)) > len(word) for pair in _PAIRS)
+    return mostly and word.isalnum() and word not in PENDING
+
+
+def misspelt(one: str, other: str) -> bool:
+    """Whether two words differ as by a slip of the finger, and not as "drugA" and "drugB" do."""
+    if not (4 <= len(one) <= 40 and abs(len(one) - len(other)) <= 1 and (one + other).isalpha()):
+        return False
+    return one[:-1] != other[:-1] and SequenceMatcher(None, one, other).ratio() >= 0.8
+
+
+def quoted(text: object) -> str:
+    return f'"{_short(text)}"'
+
+
+def listed(names: Sequence[str], most: int = 20) -> str:
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(_short, names[:most])) + rest
+
+
+def _short(text: object) -> str:
+    shown = "".join(filter(str.isprintable, tidy(str(text)[:200])))
+    return shown if len(shown) <= 60 else shown[:59] + "…"

@@ -1,0 +1,87 @@
+"""The sheets of an xlsx workbook, as cells of text."""
+
+import io
+import re
+import zipfile
+import zlib
+
+import numpy as np
+
+from monitoring import limits
+from monitoring.outcomes.grid import Grid, check_size
+
+SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_CELL = re.compile(
+    rb"""<(?:\w+:)?c\b(?:[^<>]*?\sr\s*=\s*["'](?P<column>[A-Za-z]{1,9})(?P<row>\d{1,12}))?+"""
+    rb"""[^<>]*?(?P<empty>/)?>"""
+)
+_UNREADABLE = "The file cannot be read as a workbook. Save it as xlsx without a password, or as CSV."
+
+
+def read_sheets(data: bytes) -> dict[str, Grid]:
+    """Each visible sheet by its name."""
+    from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
+
+    def text(cell: object) -> str:
+        if isinstance(cell, float):
+            return repr(cell).removesuffix(".0")
+        # An error such as #DIV/0! must not pass for a blank.
+        return cell.value if isinstance(cell, CellError) else str(cell)
+
+    _check_unpacked_size(data)
+    grids = {}
+    try:
+        with CalamineWorkbook.from_filelike(io.BytesIO(data)) as workbook:
+            for about in workbook.sheets_metadata:
+                if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible:
+                    sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=False)
+                    rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+                    columns = [list(map(text, cells)) for cells in zip(*rows, strict=True)]
+                    grids[about.name] = Grid([np.array(cells, dtype=object) for cells in columns])
+    except CalamineError:
+        raise ValueError(_UNREADABLE) from None
+    return grids
+
+
+def _check_unpacked_size(data: bytes) -> None:
+    """A sheet is loaded as a full rectangle, so one far cell in a tiny file could take all memory."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            if "xl/workbook.xml" not in archive.namelist():
+                raise ValueError(_UNREADABLE)
+            parts = archive.infolist()
+            unpacked = sum(part.file_size for part in parts)
+            limits.check_limit("bytes of unpacked workbook", unpacked, limits.WORKBOOK_UNPACKED_BYTES)
+            cells = 0
+            for part in parts:
+                with archive.open(part) as stream:
+                    rows, columns = _extent(stream.read(part.file_size))
+                check_size(rows, columns, limits.WORKBOOK_CELLS)
+                cells += rows * columns
+            limits.check_limit("cells", cells, limits.WORKBOOK_CELLS)
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError):
+        raise ValueError(_UNREADABLE) from None
+
+
+def _extent(xml: bytes) -> tuple[int, int]:
+    """The rows and columns that a sheet's values reach. Cells that only carry a format do not count."""
+    if stated := re.search(rb"uniqueCount=.(\d{1,30})", xml[:2000]):
+        limits.check_limit("cells", int(stated[1]), limits.WORKBOOK_CELLS)
+    if b"sheetData" not in xml:
+        return 0, 0
+    last, letters, unaddressed = 0, set(), False
+    for cell in _CELL.finditer(xml):
+        if not cell["row"]:
+            unaddressed = True
+        elif not cell["empty"]:
+            letters.add(cell["column"])
+            last = max(last, int(cell["row"]))
+    columns = [sum((byte % 32) * 26**power for power, byte in enumerate(name[::-1])) for name in letters]
+    width = max(columns, default=0)
+    if unaddressed:
+        # Some programs leave addresses out, and each cell then follows the one before.
+        stated_rows = re.findall(rb"""\br\s*=\s*["'](\d{1,12})""", xml)
+        rows = re.split(rb"<(?:\w+:)?row\b", xml)
+        last = max(last, len(rows), *map(int, stated_rows))
+        width += max(len(_CELL.findall(row)) for row in rows)
+    return last, width

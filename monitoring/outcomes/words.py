@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from difflib import Iterable, SequenceMatcher
+from difflib import SequenceMatcher
 
 # Not "none" or "-": each is some trial's word for a failure.
 PENDING = frozenset(

@@ -3,6 +3,16 @@
 LOOKS = 200_000
 ONE_ARM_SIZE = 1_000_000
 TWO_ARM_PATIENTS = 50_000
+TWO_ARM_STATES = 600_000_000  # pairs of counts, over all looks, in one exact evaluation
+LOOKS_WITHOUT_A_LATTICE = 5_000  # normal and survival designs, and z-boundaries
+EXPECTED_EVENTS = 10_000_000
+RULES = 50
+PRIOR_PARTS = 50
+PRIOR_SHAPE = 1e9
+MAGNITUDE = 1e15
+TRUTHS = 20_000
+SIMULATED_LOOKS = 2_000_000_000  # trials x truths x looks
+DESIGN_BYTES = 16 * 2**20
 FILE_ROWS = 2_000_000
 FILE_BYTES = 100 * 2**20
 FILE_COLUMNS = 2_000

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.polynomial import Legendre, Polynomial
 from scipy.special import ndtr
 
-from monitoring.arrays import Floats, Integers
+from monitoring.arrays import Floats, Integers, floats
 from monitoring.exact.gaussian_step import REACH, ROOT_TWO_PI, bell, legendre, smooth
 from monitoring.exact.partition import GO_ON, Partition
 
@@ -47,7 +47,7 @@ class _Curve:
 
     def powers(self, panels: Integers) -> Floats:
         """The coefficients of each panel's polynomial on [-1, 1], a row for each power."""
-        return (self.values @ _TO_LEGENDRE @ _TO_POWERS).T[:, panels]
+        return floats(self.values @ _TO_LEGENDRE @ _TO_POWERS).T[:, panels]
 
 
 @dataclass(frozen=True)
@@ -164,7 +164,8 @@ def _smoothed(curve: _Curve, targets: Floats, sd: float) -> Floats:
     owner, place = _runs(np.searchsorted(targets, curve.ends[wide] + REACH * sd) - first)
     panels, reached = wide[owner], first[owner] + place
     left, right = (curve.starts[panels] - targets[reached]) / sd, (curve.ends[panels] - targets[reached]) / sd
-    return total + np.bincount(reached, _polynomial_mean(curve.powers(panels), left, right), len(targets))
+    total += np.bincount(reached, _polynomial_mean(curve.powers(panels), left, right), len(targets))
+    return total
 
 
 def _polynomial_mean(powers: Floats, left: Floats, right: Floats) -> Floats:

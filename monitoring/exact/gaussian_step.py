@@ -1,7 +1,7 @@
 """One step between Gaussian looks: a function at quadrature nodes, smoothed by a normal kernel."""
 
 import math
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -13,14 +13,15 @@ ROOT_TWO_PI = math.sqrt(2 * math.pi)
 REACH = 8.0
 _LARGEST_PANEL = 96
 _BLOCK = 2**15
+_COARSE = 0.375
 
 
-@cache
+@lru_cache(maxsize=256)
 def legendre(count: int) -> tuple[Floats, Floats]:
     """At least `count` Gauss-Legendre nodes and weights on [0, 1], in equal panels where there are many."""
     panels = -(-count // _LARGEST_PANEL)
     if panels > 1:
-        nodes, weights = legendre(-(-count // panels))
+        nodes, weights = legendre(8 * math.ceil(count / panels / 8))
         return ((np.arange(panels)[:, None] + nodes) / panels).ravel(), np.tile(weights / panels, panels)
     nodes, weights = np.polynomial.legendre.leggauss(count)
     return (nodes + 1) / 2, weights / 2
@@ -35,13 +36,27 @@ def bell(gaps: Floats) -> Floats:
 
 def smooth(nodes: Floats, weights: Floats, targets: Floats, sd: float) -> Floats:
     """The sum of `weights` times the Normal(target, sd) density at ascending `nodes`, for each target."""
-    nodes, targets = nodes / sd, targets / sd
-    if len(nodes) * len(targets) <= _BLOCK:
-        return bell(targets[:, None] - nodes) @ weights / (sd * ROOT_TWO_PI)
+    if len(nodes) * len(targets) > _BLOCK:
+        return _banded(nodes / sd, weights / sd, targets / sd)
+    kernel = targets[:, None] - nodes
+    kernel *= kernel
+    kernel *= -0.5 / (sd * sd)
+    sums: Floats = np.exp(kernel, out=kernel).dot(weights)
+    sums *= 1 / (sd * ROOT_TWO_PI)
+    return sums
+
+
+def _banded(nodes: Floats, weights: Floats, targets: Floats) -> Floats:
+    """`smooth` with a standard deviation of 1, from only the nodes within reach of each target."""
     first = np.searchsorted(nodes, targets - REACH)
     counts = np.searchsorted(nodes, targets + REACH) - first
     reached = np.flatnonzero(counts)
     width = max(int(counts.max()), 1)
+    if width > 200 and len(reached) > 10 * (targets[-1] - targets[0] + 2 * REACH):
+        # Both sets are far finer than the kernel: take two half steps by way of a coarse trapezoid grid.
+        grid = np.arange(targets[0] - REACH, targets[-1] + REACH, _COARSE)
+        half = math.sqrt(0.5)
+        return smooth(grid, _COARSE * smooth(nodes, weights, grid, half), targets, half)
     first = np.minimum(first, len(nodes) - width)
     node_bands, weight_bands = sliding_window_view(nodes, width), sliding_window_view(weights, width)
     sums = np.zeros(len(targets))
@@ -51,4 +66,4 @@ def smooth(nodes: Floats, weights: Floats, targets: Floats, sd: float) -> Floats
         gaps = node_bands[first[block]]
         gaps -= targets[block, None]
         sums[block] = np.vecdot(bell(gaps), weight_bands[first[block]])
-    return sums / (sd * ROOT_TWO_PI)
+    return sums / ROOT_TWO_PI

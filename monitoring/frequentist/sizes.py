@@ -1,0 +1,81 @@
+"""Sample sizes: those of fixed-size tests by the normal approximation, and those of a sequential design."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from numpy.typing import ArrayLike
+
+from monitoring.arrays import Floats
+from monitoring.frequentist.bounds import Bounds
+from monitoring.frequentist.checks import check_between, treatment_share
+
+
+@dataclass(frozen=True)
+class SampleSize:
+    """Sizes before rounding up: of the fixed-size test, and at most under the sequential design."""
+
+    fixed: float
+    maximum: float
+    bounds: Bounds = field(repr=False)
+    drift: float = field(repr=False)
+
+    @property
+    def looks(self) -> Floats:
+        return self.maximum * self.bounds.fractions
+
+    @property
+    def expected_null(self) -> float:
+        return float(self._expected[0])
+
+    @property
+    def expected_alternative(self) -> float:
+        return float(self._expected[1])
+
+    @cached_property
+    def _expected(self) -> Floats:
+        return self.maximum * self.bounds.crossing([0.0, self.drift]).expected_fraction
+
+
+def for_means(
+    z_alpha: float, z_power: float, difference: float, sd: float, allocation: ArrayLike | None
+) -> float:
+    _check_effect("difference", difference, 0)
+    check_between("sd", sd, 0)
+    root = (z_alpha + z_power) * sd / difference
+    return root * root * (1 if allocation is None else variance_factor(allocation))
+
+
+def for_rates(
+    z_alpha: float, z_power: float, treatment: float, control: float, allocation: ArrayLike | None
+) -> float:
+    """The score test without continuity correction: its variance is pooled under the null."""
+    check_between("treatment", treatment, 0, 1)
+    check_between("control", control, 0, 1)
+    _check_effect("treatment", treatment, control)
+    null, alternative = control * (1 - control), treatment * (1 - treatment)
+    if allocation is not None:
+        share = treatment_share(allocation)
+        pooled = share * treatment + (1 - share) * control
+        alternative = alternative / share + null / (1 - share)
+        null = pooled * (1 - pooled) * variance_factor(allocation)
+    return ((z_alpha * math.sqrt(null) + z_power * math.sqrt(alternative)) / (treatment - control)) ** 2
+
+
+def for_events(z_alpha: float, z_power: float, hazard_ratio: float, allocation: ArrayLike) -> float:
+    """Schoenfeld's formula."""
+    check_between("hazard_ratio", hazard_ratio, 0)
+    _check_effect("hazard_ratio", hazard_ratio, 1)
+    return for_means(z_alpha, z_power, math.log(hazard_ratio), 1.0, allocation)
+
+
+def variance_factor(allocation: ArrayLike) -> float:
+    """The variance of a difference between arms, times their total size, for outcomes of variance 1."""
+    share = treatment_share(allocation)
+    return 1 / (share * (1 - share))
+
+
+def _check_effect(name: str, value: float, null: float) -> None:
+    check_between(name, value)
+    if value == null:
+        raise ValueError(f"{name} is {value:g}, which is no effect; no sample size can detect it.")

@@ -49,10 +49,10 @@ def sweep(
 ) -> Sweep:
     """Solve the bounds look by look; `near` holds similar ones to start from."""
     drift = futility.drift if futility else 0.0
-    up = reach(z_above(after - before) for before, after in pairwise([0.0, *efficacy.alpha]))
+    up = reach([*filter(None, efficacy.upper), *_farthest_bounds(efficacy.alpha)])
     down = up if efficacy.sides == 2 else reach([])
     if futility:
-        down = reach(z_above(after - before) for before, after in pairwise([0.0, *futility.beta]))
+        down = reach(_farthest_bounds(futility.beta))
     walk, lower, upper, alpha, beta = Walk(fractions), [], [], 0.0, 0.0
     for look, fraction in enumerate(fractions):
         mean, high = drift * math.sqrt(fraction), efficacy.upper[look]
@@ -84,6 +84,10 @@ def sweep(
         if look < len(fractions) - 1:
             walk.advance(max(low, -down), min(high, mean + up))
     return Sweep(lower, upper, walk, up, beta)
+
+
+def _farthest_bounds(cumulative: Sequence[float]) -> list[float]:
+    return [z_above(after - before) for before, after in pairwise([0.0, *cumulative])]
 
 
 def _first_guess(spent: float, target: float) -> float:

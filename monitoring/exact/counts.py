@@ -87,7 +87,7 @@ class Law(ABC):
     def _block(
         self, weights: Floats, start: int, size: float, next_size: float, first: int, last: int
     ) -> Floats | float:
-        """P(j | k) = pmf(j) pmf(k - j) / pmf(k) at any rate, so at a rate near k the step is a convolution."""
+        """P(j | k) = pmf(j) pmf(k - j) / pmf(k) at any rate, so the step is a convolution at one near k."""
         gap = next_size - size
         # The conditional laws are more concentrated than the counts themselves (Hoeffding 1963, theorem 4).
         fewest, most = self.span(gap, first / next_size, last / next_size)
@@ -123,7 +123,7 @@ class Law(ABC):
         return np.asarray(np.convolve(padded, added[fewest - offset : most - offset + 1], "valid") / later)
 
     def _shape(self, first: int, last: int, size: float, rate: float) -> Floats:
-        """The pmf from `first` to `last`, up to a constant; running products lose no digits to log factorials."""
+        """The pmf up to a constant, as a running product: log factorials would lose digits."""
         shape = np.ones(last - first + 1)
         self._ratios(np.arange(first + 1.0, last + 1), size, rate).cumprod(out=shape[1:])
         return np.asarray(shape / shape.max())
@@ -215,7 +215,7 @@ def _choices(size: float) -> Floats:
     row = counts[::-1] + 1
     row[0] = counts[0] = 1
     row /= counts
-    return row.cumprod()
+    return floats(row.cumprod())
 
 
 def _exp(logs: Floats) -> Floats:

@@ -1,0 +1,222 @@
+"""The difference, ratio or odds ratio of two independent rates, each a mixture of betas."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from math import prod
+from typing import get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from monitoring.arrays import Booleans, Floats, Integers, floats
+from monitoring.inference.contrast_integrals import cdf_tables, log_densities
+from monitoring.inference.contrast_nodes import Arm, Effect
+from monitoring.inference.contrast_quantiles import interpolate, solve
+from monitoring.inference.distributions import Beta, Distribution, Shape
+from monitoring.inference.mixture import Mixture, invert
+
+__all__ = ["Contrast", "Effect"]
+
+# How many posteriors are worked at once: pairs with nodes of their own, and one arm's that share nodes.
+_PAIRS = 128
+_MEMBERS = 512
+# A lattice with fewer posteriors than this on a side has its quantiles solved one by one.
+_FEW = 12
+# Ratios are followed from exp(-_LOG_RANGE) to exp(_LOG_RANGE), nearly all that a float can hold.
+_LOG_RANGE = 708.0
+
+
+@dataclass(frozen=True)
+class Contrast(Distribution):
+    """The effect of treatment against control. The two batches broadcast.
+
+    Probabilities have an absolute error of about 1e-12. Batches that vary along different axes, such as
+    (m, 1) and (1, k), form a lattice, whose distribution function at one x is a matrix product.
+    """
+
+    treatment: Mixture[Beta]
+    control: Mixture[Beta]
+    effect: Effect
+
+    def __post_init__(self) -> None:
+        if self.effect not in get_args(Effect):
+            raise ValueError(f"effect is {self.effect!r}; it must be one of {', '.join(get_args(Effect))}.")
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return (-1.0, 1.0) if self.effect == "difference" else (0.0, np.inf)
+
+    @property
+    def mean(self) -> Floats:
+        if self.effect == "difference":
+            return self.treatment.mean - self.control.mean
+        return self._ratio_moment(1)
+
+    @property
+    def variance(self) -> Floats:
+        if self.effect == "difference":
+            return self.treatment.variance + self.control.variance
+        square = self._ratio_moment(2)
+        return floats(square - np.where(square < np.inf, self.mean, 0) ** 2)
+
+    @property
+    def mean_log(self) -> Floats:
+        """The mean of the log ratio or log odds ratio, which is finite even where `mean` is not."""
+        if self.effect == "difference":
+            raise ValueError("mean_log needs a ratio or an odds ratio, but effect is 'difference'.")
+        return self._scaled_moments()[0]
+
+    def cdf(self, x: ArrayLike) -> Floats:
+        x = floats(x)
+        low, high = self.support
+        if x.ndim == 0 and low < x < high and self._is_lattice:
+            return self._table(self._inside(x.reshape(1)))
+        return np.where(x <= low, 0.0, np.where(x >= high, 1.0, self._pointwise(cdf_tables, x)))
+
+    def logpdf(self, x: ArrayLike) -> Floats:
+        """Not accurate in relative terms where the density is under about 1e-15 of its peak."""
+        x = floats(x)
+        low, high = self.support
+        return np.where((x < low) | (x > high) | (x == np.inf), -np.inf, self._pointwise(log_densities, x))
+
+    def quantile(self, p: ArrayLike) -> Floats:
+        """Exact, except over a lattice: there it is interpolated, to about 1e-4 of a 95% interval's width.
+
+        There, several p along an axis of their own, as in shape (2, 1, 1), cost little more than one.
+        """
+        p = floats(p)
+        shape = np.broadcast_shapes(p.shape, self._batch)
+        mean, sd = self._scaled_moments()
+        found = np.full(shape, np.nan)
+        common = shape == p.shape[
+            : len(shape) - len(self._batch)
+        ] + self._batch and p.size * mean.size == prod(shape)
+        wide = self._is_lattice and min(prod(arm.a.shape[:-1]) for arm in self._arms) >= _FEW
+        if common and wide and ((p > 0) & (p < 1)).all():
+            scaled = interpolate(
+                lambda y: self.cdf(self._unscaled(y)).ravel(), p.ravel(), mean.ravel(), sd.ravel()
+            )
+            found = self._unscaled(scaled).reshape(shape)
+        found = np.where(p <= 0, self.support[0], np.where(p >= 1, self.support[1], found))
+        left = np.isnan(found)
+        found[left] = self._members(shape, left)._solved(np.broadcast_to(p, shape)[left])
+        return found
+
+    def sample(self, size: Shape, *, rng: np.random.Generator) -> Floats:
+        logit, control_logit = (_sample_logits(arm, size, rng) for arm in self._arms)
+        if self.effect == "difference":
+            return floats(special.expit(logit) - special.expit(control_logit))
+        if self.effect == "ratio":
+            return self._unscaled(special.log_expit(logit) - special.log_expit(control_logit))
+        return self._unscaled(logit - control_logit)
+
+    @cached_property
+    def _arms(self) -> tuple[Arm, Arm]:
+        """Each arm's weights and shapes, broadcast to its own batch."""
+        treatment, control = (
+            Arm(*np.broadcast_arrays(rate.weights, floats(rate.parts.a), floats(rate.parts.b)))
+            for rate in (self.treatment, self.control)
+        )
+        return treatment, control
+
+    @cached_property
+    def _batch(self) -> tuple[int, ...]:
+        return np.broadcast_shapes(*(arm.a.shape[:-1] for arm in self._arms))
+
+    @property
+    def _is_lattice(self) -> bool:
+        return prod(self._batch) == prod(prod(arm.a.shape[:-1]) for arm in self._arms)
+
+    def _inside(self, x: Floats) -> Floats:
+        if self.effect == "difference":
+            return x.clip(-1 + 2.0**-53, 1 - 2.0**-53)
+        return x.clip(np.exp(-_LOG_RANGE), np.exp(_LOG_RANGE))
+
+    def _table(self, x: Floats) -> Floats:
+        treatment, control = (arm.reshaped(1, -1) for arm in self._arms)
+        table = np.empty((treatment.a.shape[1], control.a.shape[1]))
+        blocks = ([slice(i, i + _MEMBERS) for i in range(0, length, _MEMBERS)] for length in table.shape)
+        for rows, columns in product(*blocks):
+            table[rows, columns] = cdf_tables(treatment[:, rows], control[:, columns], self.effect, x)[0]
+        # Give each axis of the batch its place among the treatment's axes or the control's.
+        axes = len(self._batch)
+        first, second = (((1,) * axes + arm.a.shape)[-axes - 1 : -1] for arm in self._arms)
+        order = [axis for pair in enumerate(range(axes, 2 * axes)) for axis in pair]
+        return table.reshape(first + second).transpose(order).reshape(self._batch)
+
+    def _pointwise(self, integral: Callable[[Arm, Arm, Effect, Floats], Floats], x: Floats) -> Floats:
+        shape = np.broadcast_shapes(x.shape, self._batch)
+        treatment, control = (arm.broadcast(shape).reshaped(-1, 1) for arm in self._arms)
+        if np.isnan(x).any():
+            raise ValueError("x is NaN; it must be a number.")
+        points = np.broadcast_to(self._inside(x), shape).ravel()
+        values = np.empty(len(points))
+        for start in range(0, len(points), _PAIRS):
+            rows = slice(start, start + _PAIRS)
+            values[rows] = integral(treatment[rows], control[rows], self.effect, points[rows]).ravel()
+        return values.reshape(shape)
+
+    def _members(self, shape: tuple[int, ...], chosen: Booleans | Integers) -> "Contrast":
+        arms = [arm.broadcast(shape)[chosen] for arm in self._arms]
+        with np.errstate(divide="ignore"):
+            treatment, control = (Mixture(np.log(arm.weights), Beta(arm.a, arm.b)) for arm in arms)
+        return Contrast(treatment, control, self.effect)
+
+    def _solved(self, p: Floats) -> Floats:
+        """One quantile for each member of a flat batch."""
+
+        def cdf(members: Integers, y: Floats) -> Floats:
+            return self._members(p.shape, members).cdf(self._unscaled(y))
+
+        ends = self.support if self.effect == "difference" else (-_LOG_RANGE, _LOG_RANGE)
+        low, high = map(self._unscaled, solve(cdf, p, *self._scaled_moments(), ends))
+        stubborn = low < high
+        high[stubborn] = invert(self._members(p.shape, stubborn), p[stubborn], low[stubborn], high[stubborn])
+        return high
+
+    def _unscaled(self, y: Floats | float) -> Floats:
+        """The effect, from the scale on which it is a difference: the log scale for ratios."""
+        return floats(y if self.effect == "difference" else np.exp(np.clip(y, -_LOG_RANGE, _LOG_RANGE)))
+
+    def _scaled_moments(self) -> tuple[Floats, Floats]:
+        """The mean and standard deviation on that scale."""
+        if self.effect == "difference":
+            return self.mean, self.sd
+        means, variances = [], []
+        for arm in self._arms:
+            other, sign = (arm.a + arm.b, -1) if self.effect == "ratio" else (arm.b, 1)
+            by_part = special.digamma(arm.a) - special.digamma(other)
+            means.append((arm.weights * by_part).sum(axis=-1))
+            spread = (
+                special.zeta(2, arm.a) + sign * special.zeta(2, other) + (by_part - means[-1][..., None]) ** 2
+            )
+            variances.append((arm.weights * spread).sum(axis=-1))
+        return means[0] - means[1], np.sqrt(variances[0] + variances[1])
+
+    def _ratio_moment(self, power: int) -> Floats:
+        """E[effect ** power], a product of beta functions."""
+        moment = floats(1)
+        for rate, arm, k in zip((self.treatment, self.control), self._arms, (power, -power), strict=True):
+            finite = (arm.a + k > 0) & ((arm.b - k > 0) | (self.effect == "ratio"))
+            a, b = np.where(finite, arm.a, 3), np.where(finite, arm.b, 3)
+            by_part = special.poch(a, k) * (
+                1 / special.poch(a + b, k) if self.effect == "ratio" else special.poch(b, -k)
+            )
+            infinite = (~finite & (rate.log_weights > -np.inf)).any(axis=-1)
+            moment = moment * np.where(infinite, np.inf, rate.average(by_part))
+        return moment
+
+
+def _sample_logits(arm: Arm, size: Shape, rng: np.random.Generator) -> Floats:
+    """In logs, since draws under a strong pole round to 0 or 1 and their ratio would be 0 / 0."""
+    arm = arm.broadcast((size,) if isinstance(size, int) else size)
+    part = rng.gumbel(size=arm.a.shape) + special.xlogy(1, arm.weights)
+    shapes = np.take_along_axis(np.array([arm.a, arm.b]), part.argmax(axis=-1)[None, ..., None], axis=-1)[
+        ..., 0
+    ]
+    # Gamma(a) is Gamma(a + 1) times a uniform to the power 1 / a.
+    logs = np.log(rng.standard_gamma(shapes + 1)) - rng.standard_exponential(shapes.shape) / shapes
+    return floats(logs[0] - logs[1])

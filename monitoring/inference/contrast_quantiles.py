@@ -1,0 +1,81 @@
+"""Quantiles from a costly distribution function, whose probit is nearly straight on the scale given."""
+
+from collections import deque
+from collections.abc import Callable
+
+import numpy as np
+from scipy import special
+
+from monitoring.arrays import Floats, Integers
+
+_SECANT_STEPS = 16
+# Tables are at most this many standard deviations apart, and this many of them are interpolated.
+_SPACING = 0.7
+_POINTS = 6
+_TOLERANCE = 1e-4
+
+
+def solve(
+    cdf: Callable[[Integers, Floats], Floats], p: Floats, mean: Floats, sd: Floats, ends: tuple[float, float]
+) -> tuple[Floats, Floats]:
+    """A bracket for each quantile, closed to a point wherever guarded secant steps converge.
+
+    `cdf(members, y)` gives the distribution function of those members of the batch.
+    """
+    target = special.ndtri(p)
+    # Cantelli's inequality.
+    low = (mean - sd * np.sqrt(1 - p) / np.sqrt(p)).clip(*ends)
+    high = (mean + sd * np.sqrt(p / (1 - p))).clip(*ends)
+    members, y = np.arange(len(p)), (mean + sd * target).clip(low, high)
+    earlier = earlier_miss = np.zeros(len(p))
+    for step in range(_SECANT_STEPS):
+        if not len(members):
+            break
+        chance = cdf(members, y)
+        miss = special.ndtri(chance) - target[members]
+        done = (np.abs(miss) < 1e-11) | (np.abs(chance - p[members]) < 1e-15 * p[members])
+        low[members] = np.where(done | (miss < 0), y, low[members])
+        high[members] = np.where(done | (miss > 0), y, high[members])
+        with np.errstate(all="ignore"):
+            guess = y - miss * ((y - earlier) / (miss - earlier_miss) if step else sd[members])
+        inside = (low[members] < guess) & (guess < high[members])
+        guess = np.where(inside, guess, (low[members] + high[members]) / 2)
+        members, y, earlier, earlier_miss = members[~done], guess[~done], y[~done], miss[~done]
+    return low, high
+
+
+def interpolate(table: Callable[[float], Floats], p: Floats, mean: Floats, sd: Floats) -> Floats:
+    """The quantile at each p (rows) of every member (columns); NaN where it cannot be trusted.
+
+    `table(y)` gives the distribution function of the whole batch at one point.
+    """
+    target = special.ndtri(p)
+    guesses = mean + sd * target[:, None]
+    found = np.full(guesses.shape, np.nan)
+    points: deque[float] = deque(maxlen=_POINTS)
+    tables: deque[Floats] = deque(maxlen=_POINTS)
+    y, end = float((guesses - 3 * sd).min()), (guesses + 3 * sd).max()
+    while y < end:
+        points.append(y)
+        tables.append(table(y))
+        if len(points) == _POINTS:
+            before, after = tables[_POINTS // 2 - 1], tables[_POINTS // 2]
+            for row, chance in enumerate(p):
+                crossed = np.flatnonzero((before < chance) & (chance <= after))
+                misses = special.ndtri([values[crossed] for values in tables]) - target[row]
+                root, error = _neville(np.array(points), misses)
+                found[row, crossed] = np.where(error < _TOLERANCE * np.minimum(sd[crossed], 1), root, np.nan)
+        y += _SPACING * float(np.maximum(sd, np.abs(guesses - y) / 3).min())
+    return found
+
+
+def _neville(points: Floats, misses: Floats) -> tuple[Floats, Floats]:
+    """Where each column of misses is zero, by inverse interpolation, and what the outer points added."""
+    roots = np.broadcast_to(points[:, None], misses.shape)
+    levels = []
+    with np.errstate(all="ignore"):
+        for span in range(1, len(points)):
+            left, right = misses[:-span], misses[span:]
+            roots = (right * roots[:-1] - left * roots[1:]) / (right - left)
+            levels.append(roots)
+        return roots[0], np.abs(np.vstack([levels[-2], levels[-3][1]]) - roots).max(axis=0)

@@ -20,6 +20,7 @@ FILE_CELLS = 40_000_000
 WORKBOOK_CELLS = 10_000_000
 WORKBOOK_UNPACKED_BYTES = 400 * 2**20
 DRAWS = 10_000_000
+TYPED_CHARACTERS = 4_000
 GROUP_SEQUENTIAL_LOOKS = 5_000
 # The sum over looks of √(information / its increase), to which the work of a boundary is proportional.
 GROUP_SEQUENTIAL_DENSITY = 300_000

@@ -1,0 +1,79 @@
+"""One look for every chart. The colours are Okabe and Ito's, which colour-blind readers can tell apart,
+less their black and yellow, which vanish on a dark or a light page."""
+
+import zlib
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import altair as alt
+
+BLUE, SKY, GREEN = "#0072B2", "#56B4E9", "#009E73"
+ORANGE, VERMILION, PINK, GREY = "#E69F00", "#D55E00", "#CC79A7", "#808495"
+
+PRIOR, LIKELIHOOD, POSTERIOR = GREEN, ORANGE, BLUE
+SERIES = (BLUE, VERMILION, GREEN, PINK, ORANGE, SKY, GREY)
+HEIGHT = 380
+FONT_SIZE = 15
+
+CONFIG: dict[str, Any] = {
+    "axis": {"labelFontSize": 14, "titleFontSize": FONT_SIZE, "titleFontWeight": "normal", "titlePadding": 8},
+    "legend": {
+        "labelFontSize": FONT_SIZE,
+        "titleFontSize": FONT_SIZE,
+        "orient": "top",
+        "labelLimit": 320,
+        "offset": 8,
+        "symbolStrokeWidth": 3,
+        "symbolSize": 160,
+    },
+    "header": {"labelFontSize": FONT_SIZE, "titleFontSize": FONT_SIZE},
+    "title": {"fontSize": 16, "anchor": "start"},
+    "text": {"fontSize": 14, "color": GREY},
+    "line": {"strokeWidth": 3},
+    "rule": {"color": GREY},
+    "view": {"stroke": None},
+}
+
+_ROLES = {"prior": PRIOR, "likelihood": LIKELIHOOD, "posterior": POSTERIOR}
+_DECISIONS = {
+    "tails": ORANGE,
+    "heads": SKY,
+    "equivalence": GREEN,
+    "futility": PINK,
+    "success": BLUE,
+    "harm": VERMILION,
+    "inconclusive": GREY,
+}
+# From Tol's muted and bright schemes.
+_SPARE = ("#AA4499", "#999933", "#44AA99", "#CC6677", "#7B68C8", "#A6761D", "#228833", "#CCBB44")
+
+
+def decision_colours(names: Iterable[str]) -> dict[str, str]:
+    """A colour for each decision, which follows from its name. It moves only to avoid another's."""
+    names = list(names)
+    colours: dict[str, str] = {}
+    for name in sorted(set(names)):
+        start = zlib.crc32(name.encode()) % len(_SPARE)
+        wanted = [_DECISIONS.get(name.lower(), _SPARE[start]), *_SPARE[start:], *_SPARE[:start]]
+        colours[name] = next((colour for colour in wanted if colour not in colours.values()), wanted[0])
+    return {name: colours[name] for name in names}
+
+
+def curve_colours(names: Iterable[str]) -> dict[str, str]:
+    """Prior, likelihood and posterior get their own colours, and other names those that are left."""
+    names = list(names)
+    taken = {_ROLES.get(name.lower()) for name in names}
+    free = [colour for colour in SERIES if colour not in taken]
+    others = [name for name in names if name.lower() not in _ROLES]
+    return {name: _ROLES.get(name.lower()) or free[others.index(name) % len(free)] for name in names}
+
+
+def colour_by(field: str, colours: Mapping[str, str], *, legend: bool = True) -> alt.Color:
+    """A colour channel with fixed colours. Its legend wraps where a phone is too narrow for one row."""
+    entry = max(map(len, colours), default=0) * 7.5 + 30
+    columns = alt.ExprRef(f"max(1, floor(width / {entry}))")
+    return alt.Color(
+        f"{field}:N",
+        scale=alt.Scale(domain=list(colours), range=list(colours.values())),
+        legend=alt.Legend(title=None, columns=columns, symbolOpacity=1) if legend else None,
+    )

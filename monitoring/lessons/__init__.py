@@ -1,0 +1,1 @@
+"""The statistics behind the lecture pages, one module a topic."""

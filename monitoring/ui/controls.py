@@ -1,0 +1,132 @@
+"""A lecture page's controls. Each lives in the address, so that a link reproduces what is on screen."""
+
+import contextlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TypeVar
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from monitoring import limits
+from monitoring.ui.text import escape
+
+Number = TypeVar("Number", int, float)
+
+DRAW_COUNTS = (100, 1000, 10_000, 100_000, 500_000, 1_000_000, 5_000_000, limits.DRAWS)
+SEED = 6342
+
+
+class Controls:
+    """Each method draws a control in the panel and returns its value.
+
+    `key` names it in the link, after `prefix`, which keeps one page's settings from another's.
+    Two controls of a page share a key only if they share their range and default.
+    """
+
+    def __init__(self, prefix: str, panel: DeltaGenerator, notices: DeltaGenerator) -> None:
+        self._prefix, self._panel, self._notices = prefix, panel, notices
+        self._examples = panel.empty()
+
+    def folded(self, label: str = "More settings") -> "Controls":
+        """Controls that are rarely needed, behind a fold."""
+        return Controls(self._prefix, self._panel.expander(label), self._notices)
+
+    def slider(
+        self,
+        label: str,
+        low: Number,
+        high: Number,
+        value: Number,
+        *,
+        key: str,
+        step: Number | None = None,
+        help: str | None = None,
+    ) -> Number:
+        bound = self._bind_number(label, key, low, high)
+        return self._panel.slider(label, low, high, value, step, format="%g", help=help, **bound)
+
+    def ladder(
+        self, label: str, values: Sequence[Number], value: Number, *, key: str, help: str | None = None
+    ) -> Number:
+        """A slider over chosen values, for a setting that spans orders of magnitude."""
+        written = "{:,.12g}".format
+        allowed = f"one of its steps from {written(values[0])} to {written(values[-1])}"
+        bound = self._bind(label, key, lambda text: text in map(written, values), allowed)
+        chosen: Number = self._panel.select_slider(label, values, value, written, help=help, **bound)
+        return chosen
+
+    def number(
+        self,
+        label: str,
+        low: Number,
+        high: Number,
+        value: Number,
+        *,
+        key: str,
+        step: Number | None = None,
+        help: str | None = None,
+    ) -> Number:
+        """A number that is typed."""
+        bound = self._bind_number(label, key, low, high)
+        written = "%d" if isinstance(value, int) else "%g"
+        return type(value)(
+            self._panel.number_input(label, low, high, value, step, written, help=help, **bound)
+        )
+
+    def choice(self, label: str, options: Iterable[str], *, key: str, help: str | None = None) -> str:
+        """One of the options; the first is the default."""
+        options = list(options)
+        bound = self._bind(label, key, options.__contains__, "one of its choices")
+        return str(self._panel.selectbox(label, options, help=help, **bound))
+
+    def toggle(self, label: str, value: bool = False, *, key: str, help: str | None = None) -> bool:
+        bound = self._bind(label, key, lambda text: text.lower() in ("true", "false"), "true or false")
+        return self._panel.toggle(label, value, help=help, **bound)
+
+    def text(self, label: str, value: str, *, key: str, help: str | None = None) -> str:
+        most = limits.TYPED_CHARACTERS
+        bound = self._bind(label, key, lambda text: len(text) <= most, f"at most {most:,} characters")
+        return self._panel.text_input(label, value, most, help=help, **bound) or ""
+
+    def draws(self, value: int, *, label: str = "Draws", most: int = limits.DRAWS, key: str = "draws") -> int:
+        counts = sorted({value, *(count for count in DRAW_COUNTS if count <= most)})
+        return self.ladder(label, counts, value, key=key, help=f"The limit is {counts[-1]:,}.")
+
+    def seed(self) -> int:
+        return self.number("Seed", 0, 2**31 - 1, SEED, key="seed", help="The same seed gives the same draws.")
+
+    def examples(self, examples: Mapping[str, Mapping[str, Any]], label: str = "Example") -> None:
+        """Named settings, by the controls' keys. Call it after the controls: it appears above them."""
+        state, key = st.session_state, f"{self._prefix}example"
+
+        def apply() -> None:
+            for name, value in examples.get(state[key], {}).items():
+                state[self._prefix + name] = value
+
+        def in_use(settings: Mapping[str, Any]) -> bool:
+            return all(state.get(self._prefix + name) == value for name, value in settings.items())
+
+        state[key] = next((name for name, settings in examples.items() if in_use(settings)), None)
+        self._examples.selectbox(
+            label, list(examples), None, key=key, on_change=apply, placeholder="Your own settings"
+        )
+
+    def _bind_number(self, label: str, key: str, low: float, high: float) -> dict[str, Any]:
+        def valid(text: str) -> bool:
+            with contextlib.suppress(ValueError):
+                return low <= type(low)(text) <= high
+            return False
+
+        return self._bind(label, key, valid, f"from {low:,.12g} to {high:,.12g}")
+
+    def _bind(self, label: str, key: str, valid: Callable[[str], bool], allowed: str) -> dict[str, Any]:
+        """Streamlit drops a link's invalid value in silence, so say when it is about to."""
+        key = self._prefix + key
+        linked = st.query_params.get(key)
+        if linked is not None and key not in st.session_state and not valid(linked):
+            self._notices.warning(
+                escape(
+                    f"The link sets “{label}” to “{linked[:40]}”, which was not used: it must be {allowed}."
+                )
+            )
+        return {"key": key, "bind": "query-params"}

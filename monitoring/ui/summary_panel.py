@@ -1,0 +1,54 @@
+"""The one table in which every page summarises a posterior."""
+
+import math
+from collections.abc import Callable, Mapping
+
+import streamlit as st
+
+from monitoring.inference.summary import Summary
+from monitoring.ui.text import escape
+
+
+def summary_panel(
+    summaries: Mapping[str, Summary], *, probabilities: Mapping[str, Callable[[Summary], float]] | None = None
+) -> None:
+    """A column for each summary, such as "Exact" beside "Draws". They share one level.
+
+    >>> summary_panel({"Exact": exact}, probabilities={"P(θ > 2)": lambda s: s.probability(above=2)})
+    """
+    level = f"{100 * next(iter(summaries.values())).level:g}%"
+    labels = ["Mean", "Median", "Mode", "Standard deviation", f"{level} equal-tailed interval"]
+    labels += [f"{level} highest-density region", *(probabilities or {})]
+    columns = [
+        [*_cells(summary), *(probability_text(ask(summary)) for ask in (probabilities or {}).values())]
+        for summary in summaries.values()
+    ]
+    rows = [["", *map(escape, summaries)], [":--", *["--:"] * len(summaries)]]
+    rows += [[escape(label), *cells] for label, *cells in zip(labels, *columns, strict=True)]
+    st.markdown("\n".join(f"| {' | '.join(row)} |" for row in rows))
+
+
+def probability_text(probability: float) -> str:
+    """Four decimals, but never a rounded 0 or 1."""
+    if probability > 0.9999:
+        return "above 0.9999"
+    return "below 0.0001" if probability < 0.0001 else f"{probability:.4f}"
+
+
+def _cells(summary: Summary) -> list[str]:
+    spread = summary.interval[1] - summary.interval[0]
+    decimals = max(3 - math.floor(math.log10(spread)), 0) if 0 < spread < math.inf else 3
+
+    def text(value: float) -> str:
+        if not math.isfinite(value):
+            return "undefined" if math.isnan(value) else "infinite"
+        # Where a long tail sets the decimals, a small value would lose all of its digits.
+        if abs(value) >= 1e9 or decimals > 9 or (spread > 100 and abs(value) < 100):
+            return f"{value:.4g}".replace("-", "−")
+        return f"{value:z,.{decimals}f}".replace("-", "−")
+
+    regions = [summary.interval], summary.hpd
+    return [
+        *map(text, (summary.mean, summary.median, summary.mode, summary.sd)),
+        *(" and ".join(f"{text(low)} to {text(high)}" for low, high in region) for region in regions),
+    ]

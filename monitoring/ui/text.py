@@ -1,0 +1,32 @@
+"""Users' text and error messages on a page."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+_WORD_JOINER = "\u2060"
+
+
+def escape(text: object) -> str:
+    """Markdown that shows `text` as it is, on one line: no emphasis, link, image, formula or HTML."""
+    escaped = re.sub(
+        r"[\\`*_{}\[\]<>#|~$&!:@]|^[-+=]|(?<=\d)[.)](?= )", r"\\\g<0>", " ".join(str(text).split())
+    )
+    # Streamlit finds bare addresses, :icons: and arrows after it has read the backslashes.
+    return re.sub(
+        r"(?i)(?<=[:@])(?=\S)|(?<=www)(?=\.)|(?<=-)(?=-|\\>)|(?<=[<>])(?=[-=])", _WORD_JOINER, escaped
+    )
+
+
+@contextmanager
+def refusals(where: DeltaGenerator | None = None, *, stop: bool = False) -> Iterator[None]:
+    """Show a ValueError from the block as its sentence. The page goes on after the block, unless `stop`."""
+    try:
+        yield
+    except ValueError as error:
+        (st.error if where is None else where.error)(escape(error), icon=":material/error:")
+        if stop:
+            st.stop()

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from monitoring.outcomes.column import Column
 from monitoring.outcomes.quantities import is_number
-from monitoring.outcomes.words import CODES, CONTROL, listed, role
+from monitoring.outcomes.words import CODES, CONTROL, key, listed, role
 
 SAMPLE = slice(1000)
 
@@ -41,19 +41,19 @@ def outcome_columns(columns: Sequence[Column], kind: str | None) -> list[str]:
 
 def choose_outcome(columns: Sequence[Column], kind: str | None, taken: Sequence[Column]) -> str:
     names = [name for name in outcome_columns(columns, kind) if all(name != other.name for other in taken)]
-    by_name = {column.name: column for column in columns}
     for likely in (
         named(names, "outcome"),
-        named(names, "result"),
+        [c.name for c in columns if role(c.name) == "result" and c.name in names and _suits(c, kind)],
         [name for name in names if role(name) != "background"],
     ):
-        # Only its name can vouch for a column that is still blank.
-        if len(likely) == 1 and (role(likely[0]) or any(map(str.strip, by_name[likely[0]].cells))):
+        if len(likely) == 1:
             return likely[0]
         if likely:
             break
     if not names:
-        raise ValueError(f"No column looks like outcomes. Name the outcome column: {listed(list(by_name))}.")
+        raise ValueError(
+            f"No column looks like outcomes. Name the outcome column: {listed([c.name for c in columns])}."
+        )
     raise ValueError(f"Name the outcome column: {listed(names)}.")
 
 
@@ -70,8 +70,18 @@ def number_columns(columns: Sequence[Column]) -> list[str]:
     return [c.name for c in columns if not is_identifier(c) and _nearly_all(c.take(SAMPLE), is_number)]
 
 
-def named(names: Sequence[str], part: str) -> list[str]:
+def named(names: Sequence[str], part: str | None) -> list[str]:
     return [name for name in names if role(name) == part]
+
+
+def _suits(column: Column, kind: str | None) -> bool:
+    """Whether a column named like a result is one of this kind: "events" is no measurement."""
+    sample = column.take(SAMPLE)
+    if kind == "measurement" and re.match("event|count", key(column.name)):
+        return False
+    if kind in ("count", "measurement") and sample.labels.keys() <= CODES:
+        return bool(re.match("event|count", key(column.name)))
+    return _fits(sample, kind)
 
 
 def _fits(sample: Column, kind: str | None) -> bool:
@@ -84,7 +94,7 @@ def _fits(sample: Column, kind: str | None) -> bool:
     numeric = _nearly_all(sample, is_number)
     two_valued = len(counts) <= 2 or 2 * coded > sum(counts)
     if not numeric and len(counts) < sum(counts):
-        two_valued = two_valued or _nearly(sum(counts[:2]), sum(counts))
+        two_valued = two_valued or len(counts) == 3 or _nearly(sum(counts[:2]), sum(counts))
     return two_valued or (kind is None and numeric)
 
 

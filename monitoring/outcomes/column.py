@@ -1,5 +1,6 @@
 """A column of cells as text, which knows the row of each."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -36,6 +37,10 @@ class Column:
 
     def __len__(self) -> int:
         return len(self.cells)
+
+    @property
+    def is_unnamed(self) -> bool:
+        return bool(re.fullmatch(r"column \d+", self.name))
 
     def take(self, which: slice | Booleans) -> "Column":
         return replace(self, cells=self.cells[which], rows=self.rows[which])

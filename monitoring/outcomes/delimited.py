@@ -81,8 +81,11 @@ def _separator(head: list[str]) -> str:
 
 def _decimal_commas(lines: list[str]) -> bool:
     """Whether the lines are single numbers such as 12,5, and not numbered patients below a title."""
-    numbered = len(lines) > 2 and all(line.startswith(f"{at},") for at, line in enumerate(lines, 1))
-    return not numbered and all(re.fullmatch(r"[+-]?\d+(,\d+)?|NA", line) for line in lines)
+    if not all(re.fullmatch(r"[+-]?\d{1,18}(,\d+)?|NA", line) for line in lines):
+        return False
+    first = re.match(r"\d+", lines[0])
+    numbered = first and all(line in (f"{at},0", f"{at},1") for at, line in enumerate(lines, int(first[0])))
+    return len(lines) < 3 or not numbered
 
 
 def _explain(error: str) -> str:

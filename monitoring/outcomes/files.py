@@ -109,7 +109,7 @@ def _table(grid: Grid) -> Table:
 
 def _as_list(columns: list[Column]) -> list[Column]:
     """A file of one line without a header, such as 1,0,1 or 2.5 3.1, lists outcomes."""
-    if len(columns[0]) != 1 or any(not re.fullmatch(r"column \d+", column.name) for column in columns):
+    if len(columns[0]) != 1 or not all(column.is_unnamed for column in columns):
         return columns
     line = ";".join(column.cells[0] for column in columns)
     words = re.findall(r"[^\s;]+" if len(columns) > 1 else r"[^\s,;]+", line)

@@ -50,7 +50,8 @@ def find_columns(grid: Grid) -> tuple[list[Column], list[int]]:
     body = rows[start:]
     names = [""] * len(grid.columns) if header is None else [tidy(c[rows[header]]) for c in grid.columns]
     if header is not None and rows[header] < len(grid.fields):
-        spilt = np.intersect1d(_filled_rows(grid.columns[grid.fields[rows[header]] :]), body)
+        spilt = _filled_rows(grid.columns[grid.fields[rows[header]] :])
+        spilt = spilt[spilt > rows[header]]
         if len(spilt):
             raise ValueError(too_many_cells(spilt[0] + 1))
     used = [
@@ -153,7 +154,7 @@ def _find_header(head: list[list[str]], rows: Integers) -> tuple[int | None, int
         )
         _refuse_a_lone_label(head, header, rows, named=True)
         below = [word for words in head[header + 1 : header + 2] for word in words if word]
-        has_units = bool(below) and all(re.fullmatch(r"\(.*\)|\[.*\]", word) for word in below)
+        has_units = bool(below) and all(re.fullmatch(r"\(.*\)|\[.*\]|-", word) for word in below)
         return header, header + 1 + has_units
     start = next((at for at, row in enumerate(evidence) if not is_title(row)), 0)
     if not evidence[start].data:
@@ -165,7 +166,9 @@ def _refuse_a_lone_label(head: list[list[str]], at: int, rows: Integers, *, name
     """Refuse a first row that may as well be a patient as a header."""
     words = [word for word in head[at] if word]
     if named:
-        below = [word for row in head[at + 1 :] for word in row if word in CODES or word in EVENTS]
+        below = [
+            word for row in head[at + 1 :] for word in row if word.isalpha() and word in {*CODES, *EVENTS}
+        ]
         if len(words) > 1 or role(words[0]) or not get_close_matches(words[0], below, cutoff=0.66):
             return
     raise ValueError(

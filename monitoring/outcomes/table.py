@@ -126,7 +126,7 @@ class Table:
         names = choosing.named(free, part)
         if len(names) == 1:
             return self._column(names[0])
-        names = names or [name for name in choices() if name in free] or free
+        names = names or [name for name in choices() if name in free] or choosing.named(free, None)
         raise ValueError(
             f"Name the {what} column: {listed(names)}." if names else f"The file has no {what} column."
         )
@@ -202,6 +202,8 @@ def _spelt_out(column: Column, table: Table, kind: str | None) -> Column:
         return column
     # Above lines of one digit, 10 is a slip; with no kind, a few digits are a number.
     if first.isdigit() and len(first) < (4 if kind is None or len(column) > 1 else 2):
+        return column
+    if kind is None and first.isdigit() and not column.is_unnamed:
         return column
     if kind is None and re.search("[2-9.,]", "".join(column.cells[choosing.SAMPLE])):
         return column

@@ -55,7 +55,7 @@ def tidy(text: str) -> str:
 def key(text: object) -> str:
     """What two spellings of one label share: "Yes." and " yes", or "1.0" and "1"."""
     word = tidy(str(text)).casefold().rstrip(".")
-    whole = re.fullmatch(r"(\d+)[.,]0+(e\+?0+)?", word)
+    whole = re.fullmatch(r"(\d+)([.,]0+)?(e\+?0+)?", word)
     return whole[1] if whole else word
 
 

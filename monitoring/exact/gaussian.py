@@ -155,7 +155,7 @@ def _smoothed(curve: _Curve, targets: Floats, sd: float) -> Floats:
     narrow = widths <= 1.5 * _SPAN * sd
     nodes = curve.starts[narrow, None] + widths[narrow, None] * _NODES
     weights = curve.values[narrow] * widths[narrow, None] * _WEIGHTS
-    total: Floats = smooth(nodes.ravel(), weights.ravel(), targets, sd)
+    total = smooth(nodes.ravel(), weights.ravel(), targets, sd)
     total += ndtr((curve.below - targets) / sd) + ndtr((targets - curve.above) / sd)
 
     # A panel too wide for its nodes to resolve the kernel is integrated in closed form instead.

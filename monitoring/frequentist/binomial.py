@@ -141,7 +141,7 @@ def _classical(sizes: Integers, rate: float, alpha: float, profile: Floats) -> I
 def _haybittle_peto(sizes: Integers, rate: float, alpha: float, z: float, times: Floats) -> Integers:
     interim = np.where(times < 1, _nominal(sizes, rate, np.full(len(sizes), ndtr(-z))), -1)
     counts, error = _walk(sizes, rate, interim, [alpha] * len(sizes))
-    if error > alpha * TIE * TIE:
+    if error > alpha * TIE:
         raise ValueError(
             f"Interim bounds at the level of z = {z:g} spend {error:.3g}, more than alpha; "
             "take fewer looks or raise shape, the interim z."

@@ -67,8 +67,9 @@ def monitor_z_values(
         inference = _as_hazard_ratio(held.inference(float(values[look]), information=information))
 
     low, high = looks.repeated_intervals(values, information=information).T
-    table = looks.table()
+    table = looks.table().drop(columns="fraction")
     table.insert(1, "events", counts)
+    table.insert(2, "spending_time", looks.spending_times)
     table.insert(3, "z", values)
     table["hazard_ratio"] = _hazard_ratio(values / np.sqrt(information * looks.fractions))
     table["repeated_low"], table["repeated_high"] = _hazard_ratio(high), _hazard_ratio(low)

@@ -140,7 +140,7 @@ def _edges(past: Floats, blur: Floats, present: Floats) -> Floats:
     new[1:] = (widths[1:] != widths[:-1]) | (centres[1:] != centres[:-1])
     around = (centres[new, None] + np.arange(-4, 5)) * widths[new, None]
     edges = np.unique(np.concatenate([around.ravel(), present]))
-    return edges if len(edges) else np.zeros(1)
+    return floats(edges) if len(edges) else np.zeros(1)
 
 
 def _runs(lengths: Integers) -> tuple[Integers, Integers]:

@@ -36,8 +36,8 @@ class Law(ABC):
         """The variance of the count at size one."""
 
     @abstractmethod
-    def _most(self, size: float) -> float:
-        """The largest count at size `size`."""
+    def _most(self, size: Floats | float) -> Floats | float:
+        """The largest possible count."""
 
     @abstractmethod
     def _ratios(self, counts: Floats, size: float, rate: float) -> Floats:
@@ -51,13 +51,13 @@ class Law(ABC):
         """The first and last count, such that the rest hold under 1e-15 at every rate in [low, high]."""
         size = floats(sizes)
         first = np.maximum(np.ceil(size * low - self._reach(size, low)), 0)
-        last = np.minimum(size * high + self._reach(size, high), self._most(1) * np.maximum(size, 1e-300))
+        last = np.minimum(size * high + self._reach(size, high), self._most(size))
         return first.astype(np.int64), last.astype(np.int64)
 
     def span(self, size: float, low: float, high: float) -> tuple[int, int]:
         """`window` for one size, without the cost of arrays."""
         first = max(ceil(size * low - self._reach(size, low)), 0)
-        return first, floor(min(size * high + self._reach(size, high), self._most(size)))
+        return first, floor(min(float(size * high + self._reach(size, high)), float(self._most(size))))
 
     def carry(
         self, weights: Floats, start: int, size: float, next_size: float, first: int, last: int
@@ -148,7 +148,7 @@ class _Binomial(Law):
     def _variance(self, rate: float) -> float:
         return rate * (1 - rate)
 
-    def _most(self, size: float) -> float:
+    def _most(self, size: Floats | float) -> Floats | float:
         return size
 
     def _ratios(self, counts: Floats, size: float, rate: float) -> Floats:
@@ -192,7 +192,7 @@ class _Poisson(Law):
     def _variance(self, rate: float) -> float:
         return rate
 
-    def _most(self, size: float) -> float:
+    def _most(self, size: Floats | float) -> Floats | float:
         return np.inf
 
     def _ratios(self, counts: Floats, size: float, rate: float) -> Floats:

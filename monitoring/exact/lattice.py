@@ -8,7 +8,7 @@ import numpy as np
 from monitoring.arrays import Floats, Integers
 from monitoring.exact.counts import Law, live_range
 from monitoring.exact.partition import GO_ON, Partition
-from monitoring.limits import EXACT_STATES, check_limit
+from monitoring.limits import EXACT_EVENTS, check_limit
 
 # Narrower runs of counts cost no more to step whole than to split.
 _WIDE = 1000
@@ -26,8 +26,7 @@ class StoppingStates:
 
 def stopping_states(law: Law, sizes: Floats, partition: Partition, low: float, high: float) -> StoppingStates:
     """Every state in which the trial may stop, but for those negligible at all rates in [low, high]."""
-    fewest, most = law.span(float(sizes[-1]), low, high)
-    check_limit("possible counts at these rates", most - fewest + 1, EXACT_STATES)
+    check_limit("expected events", high * sizes[-1], EXACT_EVENTS)
     walk = _Walk(law, sizes, partition, low, high)
     start, weights, look = 0, np.ones(1), 0
     while look < len(sizes) and len(weights):

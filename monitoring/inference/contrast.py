@@ -72,7 +72,9 @@ class Contrast(Distribution):
     def cdf(self, x: ArrayLike) -> Floats:
         x = floats(x)
         low, high = self.support
-        if x.ndim == 0 and low < x < high and self._is_lattice:
+        if x.ndim == 0 and (x <= low or x >= high):
+            return np.full(self._batch, float(x >= high))
+        if x.ndim == 0 and self._is_lattice:
             return self._table(self._inside(x.reshape(1)))
         return np.where(x <= low, 0.0, np.where(x >= high, 1.0, self._pointwise(cdf_tables, x)))
 
@@ -131,6 +133,8 @@ class Contrast(Distribution):
         return prod(self._batch) == prod(prod(arm.a.shape[:-1]) for arm in self._arms)
 
     def _inside(self, x: Floats) -> Floats:
+        if np.isnan(x).any():
+            raise ValueError(f"The {self.effect} is NaN; it must be a number.")
         if self.effect == "difference":
             return x.clip(-1 + 2.0**-53, 1 - 2.0**-53)
         return x.clip(np.exp(-_LOG_RANGE), np.exp(_LOG_RANGE))
@@ -150,8 +154,6 @@ class Contrast(Distribution):
     def _pointwise(self, integral: Callable[[Arm, Arm, Effect, Floats], Floats], x: Floats) -> Floats:
         shape = np.broadcast_shapes(x.shape, self._batch)
         treatment, control = (arm.broadcast(shape).reshaped(-1, 1) for arm in self._arms)
-        if np.isnan(x).any():
-            raise ValueError("x is NaN; it must be a number.")
         points = np.broadcast_to(self._inside(x), shape).ravel()
         values = np.empty(len(points))
         for start in range(0, len(points), _PAIRS):

@@ -12,7 +12,7 @@ _SECANT_STEPS = 16
 # Tables are at most this many standard deviations apart, and this many of them are interpolated.
 _SPACING = 0.7
 _POINTS = 6
-_TOLERANCE = 1e-4
+_TOLERANCE = 4e-5
 
 
 def solve(

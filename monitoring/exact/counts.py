@@ -229,7 +229,7 @@ def _log_peak(counts: Floats) -> Floats:
     inverse = large**-2
     series = (1 / 12 - inverse * (1 / 360 - inverse * (1 / 1260 - inverse / 1680))) / large
     direct = small * np.log(np.maximum(small, 1)) - small - gammaln(small + 1)
-    return np.where(counts < 30, direct, -0.5 * np.log(2 * np.pi * large) - series)
+    return floats(np.where(counts < 30, direct, -0.5 * np.log(2 * np.pi * large) - series))
 
 
 def _log_poisson(counts: Floats, means: Floats) -> Floats:

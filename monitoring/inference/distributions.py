@@ -197,7 +197,9 @@ class StudentT(Distribution):
         return floats(special.stdtr(self.df, (self.location - floats(x)) / self.scale))
 
     def quantile(self, p: ArrayLike) -> Floats:
-        return floats(self.location + self.scale * special.stdtrit(self.df, floats(p)))
+        # stdtrit gives +∞ at 0.
+        standard = np.where(floats(p) == 0, -np.inf, special.stdtrit(self.df, floats(p)))
+        return floats(self.location + self.scale * standard)
 
     def sample(self, size: Shape, *, rng: np.random.Generator) -> Floats:
         return self.location + self.scale * rng.standard_t(self.df, size)

@@ -69,7 +69,7 @@ class Mixture(Distribution, Generic[Family]):
         return invert(self, p, by_part.min(axis=-1), by_part.max(axis=-1))
 
     def sample(self, size: Shape, *, rng: np.random.Generator) -> Floats:
-        shape = (size,) if isinstance(size, int) else size
+        shape = size if isinstance(size, tuple) else (size,)
         part = (rng.random((*shape, 1)) > np.cumsum(self.weights, axis=-1)[..., :-1]).sum(axis=-1)
         draws = self.parts.sample((*shape, self.log_weights.shape[-1]), rng=rng)
         return np.take_along_axis(draws, part[..., None], axis=-1)[..., 0]

@@ -53,7 +53,8 @@ def as_normal_mixture(prior: StudentT) -> Mixture[Normal]:
     """
     half = float(prior.df) / 2
     step = 0.3 / np.sqrt(max(1.0, half / 1.5))
-    log_precision = np.arange(-64.0, np.log1p(40 / half) + 1, step)
+    # With under one degree of freedom, the weights die out slowly towards low precisions.
+    log_precision = np.arange(-np.clip(32 / half, 64, 600), np.log1p(40 / half) + 1, step)
     log_weights = half * (log_precision - np.expm1(log_precision))
     scales = prior.scale * np.exp(-log_precision / 2)
     return Mixture(log_weights - special.logsumexp(log_weights), Normal(prior.location + 0 * scales, scales))

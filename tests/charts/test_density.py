@@ -31,7 +31,7 @@ def test_shading_holds_its_probability():
 def test_poles_and_long_tails_leave_the_body_in_view(curve):
     table = density_chart({"A": curve}, x_title="θ").data["curves"]
     assert np.isfinite(table[["value", "density"]]).all(axis=None)
-    assert table["density"].max() < 20
+    assert table["density"].max() * np.ptp(table["value"]) < 20
     assert np.ptp(table["value"]) < 30
 
 

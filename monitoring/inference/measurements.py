@@ -1,0 +1,254 @@
+"""The five conjugate models for continuous measurements."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+import numpy as np
+
+from monitoring.arrays import Booleans, Floats, floats
+from monitoring.inference.checks import check_finite, check_positive
+from monitoring.inference.conjugate import ConjugateModel, Statistic, updated_gamma
+from monitoring.inference.distributions import Distribution, Gamma, Normal, StudentT
+from monitoring.inference.mixture import Mixture
+from monitoring.inference.power_tails import Burr, InverseGamma, Pareto, UniformBelowPareto
+from monitoring.inference.updates import update_normal
+
+
+@dataclass(frozen=True)
+class NormalNormal(ConjugateModel):
+    """A normal mean, where one observation's `sd` is known. The statistic's value is the sample mean."""
+
+    location: float
+    scale: float
+    sd: float
+
+    def __post_init__(self) -> None:
+        check_finite(location=self.location)
+        check_positive(scale=self.scale, sd=self.sd)
+
+    @property
+    def parameter(self) -> Normal:
+        return Normal(self.location, self.scale)
+
+    @property
+    def worth(self) -> float:
+        return (self.sd / self.scale) ** 2
+
+    def predictive(self) -> Normal:
+        return Normal(self.location, float(np.hypot(self.scale, self.sd)))
+
+    def estimate(self, statistic: Statistic) -> float:
+        return statistic.value
+
+    def likelihood(self, statistic: Statistic) -> Normal | None:
+        return Normal(statistic.value, self.sd / statistic.n**0.5) if statistic.n else None
+
+    def _reduce(self, data: Floats) -> Statistic:
+        return Statistic(data.size, float(data.mean()))
+
+    def _update(self, statistic: Statistic) -> Self:
+        prior = Mixture(np.zeros(1), self.parameter)
+        new = update_normal(prior, statistic.value, statistic.n / self.sd**2).parts
+        return replace(self, location=floats(new.location).item(), scale=floats(new.scale).item())
+
+    def _draw(self, theta: Floats, shape: tuple[int, int], rng: np.random.Generator) -> Floats:
+        return Normal(theta, self.sd).sample(shape, rng=rng)
+
+
+@dataclass(frozen=True)
+class NormalInverseGamma(ConjugateModel):
+    """A normal variance, where the `mean` is known. The statistic's value is Σ(x - mean)²."""
+
+    shape: float
+    scale: float
+    mean: float = 0.0
+
+    def __post_init__(self) -> None:
+        check_finite(mean=self.mean)
+        check_positive(shape=self.shape, scale=self.scale)
+
+    @property
+    def parameter(self) -> InverseGamma:
+        return InverseGamma(self.shape, self.scale)
+
+    @property
+    def worth(self) -> float:
+        """The weight of the prior mean, which exists only for a shape above 1."""
+        return max(2 * self.shape - 2, 0)
+
+    def predictive(self) -> StudentT:
+        return StudentT(2 * self.shape, self.mean, (self.scale / self.shape) ** 0.5)
+
+    def estimate(self, statistic: Statistic) -> float:
+        return statistic.value / statistic.n
+
+    def likelihood(self, statistic: Statistic) -> InverseGamma | None:
+        proper = statistic.n > 2 and statistic.value > 0
+        return InverseGamma(statistic.n / 2 - 1, statistic.value / 2) if proper else None
+
+    def _reduce(self, data: Floats) -> Statistic:
+        return Statistic(data.size, float(np.sum((data - self.mean) ** 2)))
+
+    def _update(self, statistic: Statistic) -> Self:
+        if statistic.value < 0:
+            raise ValueError(f"The sum of squares is {statistic.value:g}, but cannot be negative.")
+        shape, scale = updated_gamma(self.shape, self.scale, statistic.n / 2, statistic.value / 2)
+        return replace(self, shape=shape, scale=scale)
+
+    def _draw(self, theta: Floats, shape: tuple[int, int], rng: np.random.Generator) -> Floats:
+        return Normal(self.mean, np.sqrt(theta)).sample(shape, rng=rng)
+
+
+@dataclass(frozen=True)
+class UniformPareto(ConjugateModel):
+    """The upper end θ of Uniform(0, θ). The statistic's value is the largest observation."""
+
+    shape: float
+    minimum: float
+    allowed_data: ClassVar[str] = "above 0"
+
+    def __post_init__(self) -> None:
+        check_positive(shape=self.shape, minimum=self.minimum)
+
+    @property
+    def parameter(self) -> Pareto:
+        return Pareto(self.shape, self.minimum)
+
+    @property
+    def worth(self) -> float:
+        """The posterior mean is no weighted average here, but each observation adds 1 to the shape."""
+        return self.shape
+
+    def predictive(self) -> UniformBelowPareto:
+        return UniformBelowPareto(self.parameter)
+
+    def estimate(self, statistic: Statistic) -> float:
+        return statistic.value
+
+    def likelihood(self, statistic: Statistic) -> Pareto | None:
+        return Pareto(statistic.n - 1, statistic.value) if statistic.n > 1 else None
+
+    def _possible(self, data: Floats) -> Booleans:
+        return data > 0
+
+    def _reduce(self, data: Floats) -> Statistic:
+        return Statistic(data.size, float(data.max()))
+
+    def _update(self, statistic: Statistic) -> Self:
+        check_positive(maximum=statistic.value)
+        return type(self)(self.shape + statistic.n, max(self.minimum, statistic.value))
+
+    def _draw(self, theta: Floats, shape: tuple[int, int], rng: np.random.Generator) -> Floats:
+        return theta * rng.random(shape)
+
+
+@dataclass(frozen=True)
+class WeibullInverseGamma(ConjugateModel):
+    """θ in P(X > x) = exp(-x^power / θ), where the Weibull's shape, `power`, is known.
+
+    So θ is the Weibull's scale to that power, not the scale itself. The statistic's value is Σ x^power.
+    """
+
+    shape: float
+    scale: float
+    power: float
+    allowed_data: ClassVar[str] = "above 0"
+
+    def __post_init__(self) -> None:
+        check_positive(shape=self.shape, scale=self.scale, power=self.power)
+
+    @property
+    def parameter(self) -> InverseGamma:
+        return InverseGamma(self.shape, self.scale)
+
+    @property
+    def worth(self) -> float:
+        """The weight of the prior mean, which exists only for a shape above 1."""
+        return max(self.shape - 1, 0)
+
+    def predictive(self) -> Burr:
+        return Burr(self.power, self.shape, self.scale)
+
+    def estimate(self, statistic: Statistic) -> float:
+        return statistic.value / statistic.n
+
+    def likelihood(self, statistic: Statistic) -> InverseGamma | None:
+        return InverseGamma(statistic.n - 1, statistic.value) if statistic.n > 1 else None
+
+    def _possible(self, data: Floats) -> Booleans:
+        return data > 0
+
+    def _reduce(self, data: Floats) -> Statistic:
+        return Statistic(data.size, float(np.sum(data**self.power)))
+
+    def _update(self, statistic: Statistic) -> Self:
+        check_positive(total=statistic.value)
+        shape, scale = updated_gamma(self.shape, self.scale, statistic.n, statistic.value)
+        return replace(self, shape=shape, scale=scale)
+
+    def _draw(self, theta: Floats, shape: tuple[int, int], rng: np.random.Generator) -> Floats:
+        return floats((theta * rng.standard_exponential(shape)) ** (1 / self.power))
+
+
+@dataclass(frozen=True)
+class NormalGamma(ConjugateModel):
+    """A normal mean μ and precision τ: τ is Gamma(shape, rate), and μ given τ has precision `weight` × τ.
+
+    The statistic holds the sample mean and the sum of squared deviations from it.
+    """
+
+    location: float
+    weight: float
+    shape: float
+    rate: float
+
+    def __post_init__(self) -> None:
+        check_finite(location=self.location)
+        check_positive(weight=self.weight, shape=self.shape, rate=self.rate)
+
+    @property
+    def parameter(self) -> StudentT:
+        """The marginal distribution of μ."""
+        return self._t(1 / self.weight)
+
+    @property
+    def precision(self) -> Gamma:
+        return Gamma(self.shape, self.rate)
+
+    @property
+    def worth(self) -> float:
+        return self.weight
+
+    def predictive(self) -> StudentT:
+        return self._t(1 + 1 / self.weight)
+
+    def estimate(self, statistic: Statistic) -> float:
+        return statistic.value
+
+    def likelihood(self, statistic: Statistic) -> StudentT | None:
+        """The profile likelihood of μ, with τ at its best value for each μ."""
+        n, squares = statistic.n, statistic.squares
+        return StudentT(n - 1, statistic.value, (squares / (n * (n - 1))) ** 0.5) if squares else None
+
+    def _t(self, variance_times_precision: float) -> StudentT:
+        return StudentT(
+            2 * self.shape, self.location, (variance_times_precision * self.rate / self.shape) ** 0.5
+        )
+
+    def _reduce(self, data: Floats) -> Statistic:
+        return Statistic(data.size, float(data.mean()), float(data.var() * data.size))
+
+    def _update(self, statistic: Statistic) -> Self:
+        n, gap, weight = statistic.n, statistic.value - self.location, self.weight + statistic.n
+        squares = statistic.squares + gap * gap * n * self.weight / weight
+        shape, rate = updated_gamma(self.shape, self.rate, n / 2, squares / 2)
+        return type(self)(self.location + gap * n / weight, weight, shape, rate)
+
+    @property
+    def _latent(self) -> Distribution:
+        return InverseGamma(self.shape, self.rate)
+
+    def _draw(self, theta: Floats, shape: tuple[int, int], rng: np.random.Generator) -> Floats:
+        """Here `theta` is the variance."""
+        means = rng.standard_normal(theta.shape) / self.weight**0.5
+        return floats(self.location + np.sqrt(theta) * (means + rng.standard_normal(shape)))

@@ -15,7 +15,7 @@ from monitoring.samplers.chains import check_size
 
 LEAST_DRAWS = 20
 LEAST_EFFECTIVE_DRAWS = 50
-WORST_R_HAT = 1.1
+GOOD_R_HAT, WORST_R_HAT = 1.01, 1.1
 
 
 @dataclass(frozen=True)

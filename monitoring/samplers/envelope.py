@@ -30,6 +30,10 @@ class Envelope:
     log_constant: float
     outside: float
 
+    def acceptance(self, log_bound: float) -> float:
+        """c / M, where c is the area under the target within the proposal's reach."""
+        return float((1 - self.outside) * np.exp(self.log_constant - log_bound))
+
 
 def least_envelope(
     log_density: LogDensity, proposal: Distribution, *, support: Interval = REAL_LINE

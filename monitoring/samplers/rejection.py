@@ -42,8 +42,7 @@ class Rejection:
 
     @property
     def exact_acceptance(self) -> float:
-        """c / M, where c is the area under the target within the proposal's reach."""
-        return float((1 - self.envelope.outside) * np.exp(self.envelope.log_constant - self.log_bound))
+        return self.envelope.acceptance(self.log_bound)
 
 
 def rejection(
@@ -90,6 +89,6 @@ def _checked_log_bound(bound: float, envelope: Envelope) -> float:
     if np.log(bound) < envelope.log_bound - ROUNDING:
         raise ValueError(
             f"The bound M = {bound:g} leaves the target above the envelope near θ = {envelope.contact:.3g}; "
-            f"it must be at least {np.exp(envelope.log_bound):.8g}."
+            f"it must be at least {np.exp(envelope.log_bound):.10g}."
         )
     return float(np.log(bound))

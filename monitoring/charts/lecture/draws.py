@@ -1,0 +1,170 @@
+"""Pictures of a sampler's output. However many the draws, a chart gets a few thousand numbers at most."""
+
+from collections.abc import Mapping
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from monitoring.arrays import Floats
+from monitoring.charts.chart import Chart, source, specification
+from monitoring.charts.lecture.series import (
+    Colours,
+    lines_chart,
+    plain_x,
+    scrubber,
+    series_table,
+    series_tooltip,
+)
+from monitoring.charts.style import (
+    GREY,
+    HEIGHT,
+    ORANGE,
+    PINK,
+    POSTERIOR,
+    SKY,
+    VERMILION,
+    colour_by,
+    curve_colours,
+)
+from monitoring.inference.distributions import Distribution
+from monitoring.inference.mesh import Interval
+from monitoring.samplers.diagnostics import autocorrelation
+
+TRACE_POINTS = 800
+
+
+def histogram_chart(
+    draws: Floats,
+    exact: Distribution,
+    *,
+    x_title: str,
+    window: Interval | None = None,
+    marks: Mapping[str, float | Interval] | None = None,
+    height: int = HEIGHT,
+) -> Chart:
+    """Bars are shares of all the draws, so those beyond the `window` do not inflate the rest."""
+    low, high = window or exact.quantile([0.0002, 0.9998])
+    counts, edges = np.histogram(draws, int(np.clip(2 * draws.size ** (1 / 3), 20, 100)), (low, high))
+    density = counts / (max(draws.size, 1) * np.diff(edges))
+    bins = pd.DataFrame({"series": "Draws", "x": edges[:-1], "end": edges[1:], "y": density, "draws": counts})
+    x = np.linspace(low, high, 201)
+    marks = marks or {}
+    shown = [(name, at) for name, mark in marks.items() for at in np.ravel(mark) if low <= at <= high]
+    rules = pd.DataFrame(shown, columns=["series", "x"]).astype({"series": str, "x": float})
+    tables = {"bins": bins, "exact": series_table(x, {"Exact": exact.pdf(x)})}
+    return Chart(_histogram(x_title, tuple(marks), height), {**tables, "marks": rules})
+
+
+@specification
+def _histogram(x_title: str, marks: tuple[str, ...], height: int) -> alt.TopLevelMixin:
+    mark_colours = dict(zip(marks, (VERMILION, GREY, ORANGE, PINK), strict=False))
+    channels = (
+        plain_x(x_title),
+        alt.Y("y:Q", title="Density", axis=alt.Axis(tickCount=4, format="~g", minExtent=40)),
+        colour_by("series", {"Draws": SKY, "Exact": POSTERIOR, **mark_colours}),
+    )
+    tooltip = [*series_tooltip(x_title, "Density")[1:], alt.Tooltip("draws:Q", title="Draws", format=",")]
+    bars = (
+        source("bins").mark_rect(opacity=0.6).encode(*channels, x2="end:Q", y2=alt.datum(0), tooltip=tooltip)
+    )
+    curve = source("exact").mark_line().encode(*channels, tooltip=series_tooltip(x_title, "Density"))
+    rules = source("marks").mark_rule(strokeWidth=2.5, strokeDash=[7, 4])
+    rules = rules.encode(channels[0], channels[2], tooltip=series_tooltip(x_title, "Density")[:2])
+    return alt.layer(bars, curve, rules).properties(height=height)
+
+
+def trace_chart(chains: Mapping[str, Floats], *, y_title: str, burn_in: int = 0) -> Chart:
+    """A long chain is drawn by the extremes of each stretch, which thinning would hide."""
+    length = len(next(iter(chains.values())))
+    if length <= TRACE_POINTS:
+        table = series_table(np.arange(1, length + 1), chains)
+    else:
+        starts = np.linspace(0, length, TRACE_POINTS // 2, endpoint=False).astype(int)
+        extremes = {
+            name: np.column_stack(
+                [np.minimum.reduceat(chain, starts), np.maximum.reduceat(chain, starts)]
+            ).ravel()
+            for name, chain in chains.items()
+        }
+        table = series_table(np.column_stack([starts + 1, [*starts[1:], length]]).ravel(), extremes)
+    discarded = pd.DataFrame({"x": [0], "end": [burn_in]})
+    spec = _trace(tuple(curve_colours(chains).items()), y_title)
+    return Chart(spec, {"trace": table, "burn_in": discarded})
+
+
+@specification
+def _trace(colours: Colours, y_title: str) -> alt.TopLevelMixin:
+    x = plain_x("Step", whole=True)
+    width = alt.ExprRef("length(data('trace')) > 500 ? 1.2 : 2.2")
+    lines = (
+        source("trace")
+        .mark_line(strokeWidth=width, opacity=0.75, strokeJoin="round")
+        .encode(
+            x,
+            alt.Y("y:Q", title=y_title, scale=alt.Scale(zero=False), axis=alt.Axis(tickCount=4)),
+            colour_by("series", dict(colours), legend=len(colours) > 1),
+            tooltip=series_tooltip("Step", y_title),
+        )
+    )
+    burn_in = (
+        source("burn_in")
+        .mark_rect(color=GREY, opacity=0.25)
+        .encode(x, x2="end:Q", tooltip=alt.Tooltip("end:Q", title="Steps of burn-in"))
+    )
+    return alt.layer(burn_in, lines).properties(height=235)
+
+
+def autocorrelation_chart(draws: Mapping[str, Floats], *, lags: int) -> Chart:
+    """Each entry of `draws` is one sampler's chains, of one length."""
+    series = {name: autocorrelation(chains, lags=lags) for name, chains in draws.items()}
+    steps = np.arange(len(next(iter(series.values()))))
+    return lines_chart(
+        steps,
+        series,
+        x_title="Steps apart",
+        y_title="Autocorrelation",
+        height=200 if len(draws) == 1 else 235,
+    )
+
+
+def path_chart(paths: Mapping[str, Floats], contours: list[Floats], *, label: str, shown: int) -> Chart:
+    """Paths of one length over a two-parameter target, scrubbed from their start at step 0."""
+    length = len(next(iter(paths.values())))
+    table = _numbered(list(paths.values())).assign(series=np.repeat(list(paths), length))
+    spec = _paths(tuple(curve_colours(paths).items()), label, length - 1, shown)
+    return Chart(spec, {"paths": table, "contours": _numbered(contours)})
+
+
+def _numbered(paths: list[Floats]) -> pd.DataFrame:
+    path, step = np.divmod(np.arange(len(paths) * len(paths[0])), len(paths[0]))
+    x, y = np.concatenate(paths).T
+    return pd.DataFrame({"path": path, "step": step, "x": x, "y": y})
+
+
+@specification
+def _paths(colours: Colours, label: str, last: int, shown: int) -> alt.TopLevelMixin:
+    scale, axis = alt.Scale(domain=[-3.5, 3.5], nice=False), alt.Axis(tickCount=6)
+    channels = (
+        alt.X("x:Q", title="First parameter", scale=scale, axis=axis),
+        alt.Y("y:Q", title="Second parameter", scale=scale, axis=axis),
+    )
+    contours = source("contours").mark_line(color=GREY, strokeWidth=1.5, opacity=0.7)
+    path = source("paths").encode(
+        *channels,
+        colour_by("series", dict(colours), legend=len(colours) > 1),
+        tooltip=["step:Q", *series_tooltip("First parameter", "Second parameter")[1:]],
+    )
+    so_far = path.transform_filter("datum.step <= step")
+    return (
+        alt.layer(
+            contours.encode(*channels, order="step:Q", detail="path:N"),
+            so_far.mark_line(strokeWidth=1.5, opacity=0.7, clip=True, strokeJoin="round").encode(
+                order="step:Q"
+            ),
+            so_far.mark_circle(size=35, opacity=0.9, clip=True),
+            path.transform_filter("datum.step == step").mark_circle(size=220, opacity=1, clip=True),
+        )
+        .add_params(scrubber(label, 0, last, shown))
+        .properties(height=380)
+    )

@@ -1,0 +1,64 @@
+"""Examples 5.3 and 5.4: a success probability on a grid, and a coin that is biased one way or the other."""
+
+import re
+
+import numpy as np
+from scipy import special
+
+from monitoring.arrays import Floats, Integers, floats
+from monitoring.inference.distributions import Beta, Distribution
+from monitoring.inference.grid import Grid
+from monitoring.inference.mixture import Mixture
+from monitoring.inference.updates import update_beta
+from monitoring.samplers.grid import grid_posterior
+
+UNIFORM_PRIOR = Mixture(np.zeros(1), Beta(np.ones(1), np.ones(1)))
+COIN_PRIOR = Mixture(np.log([0.5, 0.5]), Beta(floats([2, 9]), floats([9, 2])))
+DATA_SETS = ["H", "T", "HT", "TH", "HHT", "HHTH", "HTTTHTHTHH"]
+MOST_TOSSES = 100
+
+
+def on_grid(prior: Distribution, successes: int, trials: int, *, points: int) -> Grid:
+    if not 0 <= successes <= trials:
+        raise ValueError(
+            f"There are {successes:,} successes, but there can be only 0 to the {trials:,} trials."
+        )
+
+    def log_density(theta: Floats) -> Floats:
+        log_likelihood = special.xlogy(successes, theta) + special.xlog1py(trials - successes, -theta)
+        return floats(log_likelihood + prior.logpdf(theta))
+
+    return grid_posterior(log_density, np.linspace(0, 1, points))
+
+
+def read_tosses(text: str) -> Integers:
+    """1 for each H and 0 for each T, in either case. Spaces and commas are skipped."""
+    letters = re.sub(r"[\s,]", "", text).upper()
+    if stray := re.search("[^HT]", letters):
+        raise ValueError(f"Toss {stray.start() + 1} is neither H nor T. Write the tosses like HHTH.")
+    if not 1 <= len(letters) <= MOST_TOSSES:
+        raise ValueError(f"There are {len(letters):,} tosses; write 1 to {MOST_TOSSES}, like HHTH.")
+    return np.array([letter == "H" for letter in letters], dtype=np.int64)
+
+
+def after_each_toss(tosses: Integers) -> Mixture[Beta]:
+    """A batch of exact posteriors, starting with the prior."""
+    return update_beta(COIN_PRIOR, np.cumsum([0, *tosses]), np.arange(len(tosses) + 1))
+
+
+def update_toss_by_toss(tosses: Integers, *, points: int) -> list[Grid]:
+    """Each posterior on the grid is the next toss's prior. No count of heads is ever formed."""
+    grids = [on_grid(COIN_PRIOR, 0, 0, points=points)]
+    theta = grids[0].points
+    for heads in tosses:
+        grids.append(Grid(theta, grids[-1].masses * (theta if heads else 1 - theta)))
+    return grids
+
+
+def paths_in_each_order(tosses: Integers, *, points: int) -> dict[str, list[float]]:
+    """P(θ > 0.5) before the first toss and after each."""
+    orders = {"As tossed": tosses, "Reversed": tosses[::-1], "Heads first": np.sort(tosses)[::-1]}
+    return {
+        name: [1 - float(grid.cdf(0.5)) for grid in update_toss_by_toss(order, points=points)]
+        for name, order in orders.items()
+    }

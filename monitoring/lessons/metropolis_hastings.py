@@ -1,0 +1,115 @@
+"""Example 5.6: a Poisson rate from 30 events in 10 observations, under an exponential prior of rate 0.5."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
+
+import numpy as np
+from scipy import special
+
+from monitoring.arrays import Booleans, Floats, floats
+from monitoring.inference.distributions import Gamma
+from monitoring.inference.transformed import Transformed
+from monitoring.samplers.chains import Chains
+from monitoring.samplers.metropolis import GammaWalk, metropolis_hastings, metropolis_steps
+
+EVENTS, OBSERVATIONS, PRIOR_RATE = 30, 10, 0.5
+PRIOR = Gamma(1, PRIOR_RATE)
+POSTERIOR = Gamma(1 + EVENTS, PRIOR_RATE + OBSERVATIONS)
+EXP_POSTERIOR = Transformed(POSTERIOR, np.exp, np.log, lambda value: -np.log(value))
+
+
+def log_likelihood(rate: Floats) -> Floats:
+    return floats(EVENTS * np.log(rate) - OBSERVATIONS * rate)
+
+
+def log_prior(rate: Floats) -> Floats:
+    return -PRIOR_RATE * rate
+
+
+def log_posterior(rate: Floats) -> Floats:
+    return log_likelihood(rate) + log_prior(rate)
+
+
+@dataclass(frozen=True)
+class Run:
+    """`whole` includes the burn-in, for a trace plot, and `kept` does not."""
+
+    whole: Floats
+    kept: Chains
+
+
+# One long chain takes seconds, and several views of a page read the same run.
+@lru_cache(maxsize=4)
+def run_chains(window: float, *, chains: int, draws: int, burn_in: int, seed: int) -> Run:
+    """Keep `draws` in all, shared among chains that each start at a draw from the prior."""
+    rng = np.random.default_rng(seed)
+    start = PRIOR.sample(chains, rng=rng)
+    whole = metropolis_hastings(
+        log_posterior, GammaWalk(window), start, draws=burn_in + draws // chains, rng=rng
+    )
+    return Run(whole.draws, Chains(whole.draws[:, burn_in:], whole.accepted[:, burn_in:]))
+
+
+@dataclass(frozen=True)
+class Walk:
+    """One chain's proposals, with the logs of the three factors of Q for each."""
+
+    current: Floats
+    proposed: Floats
+    accepted: Booleans
+    log_likelihood_ratio: Floats
+    log_prior_ratio: Floats
+    log_proposal_ratio: Floats
+
+    @property
+    def log_q(self) -> Floats:
+        return self.log_likelihood_ratio + self.log_prior_ratio + self.log_proposal_ratio
+
+    @property
+    def position(self) -> Floats:
+        return np.where(self.accepted, self.proposed, self.current)
+
+
+def walk(window: float, *, start: float, steps: int, seed: int) -> Walk:
+    proposal = GammaWalk(window)
+    endless = metropolis_steps(log_posterior, proposal, floats([start]), np.random.default_rng(seed))
+    with np.errstate(all="ignore"):
+        position, accepted, proposed = map(np.concatenate, zip(*islice(endless, steps), strict=True))
+    current = np.concatenate([[start], position[:-1]])
+    # A very wide window proposes values that round to zero.
+    proposed = np.maximum(proposed, 1e-300)
+    return Walk(
+        current,
+        proposed,
+        accepted,
+        log_likelihood(proposed) - log_likelihood(current),
+        log_prior(proposed) - log_prior(current),
+        proposal.log_correction(current, proposed),
+    )
+
+
+@dataclass(frozen=True)
+class AcceptedOnly:
+    """The acceptance rate in the long run, and what the accepted draws alone converge to."""
+
+    acceptance: float
+    mean: float
+    sd: float
+
+
+def accepted_only_limit(window: float, *, points: int = 400) -> AcceptedOnly:
+    """Accepted moves from x to y have density min{π(x) g(y | x), π(y) g(x | y)}; integrate over both."""
+
+    def moments(count: int) -> Floats:
+        rates, spacing = np.linspace(0.5, 7.5, count + 1, retstep=True)
+        shape, scaled = rates[:, None] / window, rates / window
+        outward = (
+            POSTERIOR.logpdf(rates)[:, None] + (shape - 1) * np.log(scaled) - scaled - special.gammaln(shape)
+        )
+        density = np.exp(np.minimum(outward, outward.T)).sum(axis=0) * spacing**2 / window
+        return floats(density @ rates[:, None] ** np.arange(3))
+
+    # The kink on the diagonal leaves an error of order spacing², which Richardson's rule removes.
+    area, first, second = (4 * moments(points) - moments(points // 2)) / 3
+    return AcceptedOnly(float(area), float(first / area), float(np.sqrt(second / area - (first / area) ** 2)))

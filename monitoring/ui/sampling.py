@@ -1,0 +1,68 @@
+"""What the pages on samplers share: diagnostics in a table and in words, and charts that are scrubbed."""
+
+from collections.abc import Mapping
+
+import streamlit as st
+
+from monitoring.charts.chart import Chart
+from monitoring.inference.mesh import Interval
+from monitoring.samplers.diagnostics import GOOD_R_HAT, Diagnostics
+from monitoring.ui.chart import show
+
+# Across the whole chart, a slider can be moved one step at a time, even by a thumb.
+_SCRUBBER = """<style>
+form.vega-bindings .vega-bind label {width: 100%; flex-wrap: nowrap}
+form.vega-bindings .vega-bind span {min-width: 2rem !important; font-size: 1rem !important}
+form.vega-bindings .vega-bind input {flex: 1 !important; min-width: 0; max-width: none !important}
+</style>"""
+
+
+def show_scrubbed(chart: Chart, name: str) -> None:
+    st.html(_SCRUBBER)
+    show(chart, name)
+
+
+def diagnostics_panel(columns: Mapping[str, Diagnostics]) -> None:
+    """A column for each sampler or parameter, and the reason for each number that is withheld."""
+    rows = {
+        "Split R-hat": [_cell(each.r_hat, ".3f") for each in columns.values()],
+        "Effective draws, bulk": [_cell(each.bulk_effective_draws, ",.0f") for each in columns.values()],
+        "Effective draws, tails": [_cell(each.tail_effective_draws, ",.0f") for each in columns.values()],
+        "Monte Carlo error of the mean": [_cell(each.monte_carlo_error, "#.2g") for each in columns.values()],
+    }
+    table = [
+        ["", *columns],
+        [":--", *["--:"] * len(columns)],
+        *([label, *row] for label, row in rows.items()),
+    ]
+    st.markdown("\n".join(f"| {' | '.join(row)} |" for row in table))
+    for name, each in columns.items():
+        if each.problem:
+            st.caption(f"{name}: {each.problem}")
+
+
+def worth(diagnostics: Diagnostics) -> str:
+    """What follows "the draws" in a sentence."""
+    if diagnostics.bulk_effective_draws is None:
+        return "**mix too poorly to be trusted**"
+    return f"are worth **{diagnostics.bulk_effective_draws:,.0f} independent ones**"
+
+
+def agreement(diagnostics: Diagnostics) -> str:
+    if diagnostics.r_hat is None:
+        return ""
+    verdict = "good" if diagnostics.r_hat < GOOD_R_HAT else f"not yet under {GOOD_R_HAT}"
+    return f"R‑hat is {_cell(diagnostics.r_hat, '.3f')}, which is {verdict}."
+
+
+def number(value: float, style: str) -> str:
+    """With a true minus sign, and none on a zero."""
+    return format(value if float(format(value, style)) else 0, style).replace("-", "−")
+
+
+def span(interval: Interval, style: str) -> str:
+    return " to ".join(number(end, style) for end in interval)
+
+
+def _cell(value: float | None, style: str) -> str:
+    return "not claimed" if value is None else format(value, style).replace("inf", "infinite")

@@ -1,6 +1,8 @@
 """Examples 5.3 and 5.4: a success probability on a grid, and a coin that is biased one way or the other."""
 
 import re
+from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy import special
@@ -11,6 +13,7 @@ from monitoring.inference.grid import Grid
 from monitoring.inference.mixture import Mixture
 from monitoring.inference.updates import update_beta
 from monitoring.samplers.grid import grid_posterior
+from monitoring.trials.design import Design, load_example
 
 UNIFORM_PRIOR = Mixture(np.zeros(1), Beta(np.ones(1), np.ones(1)))
 COIN_PRIOR = Mixture(np.log([0.5, 0.5]), Beta(floats([2, 9]), floats([9, 2])))
@@ -62,3 +65,21 @@ def paths_in_each_order(tosses: Integers, *, points: int) -> dict[str, list[floa
         name: [1 - float(grid.cdf(0.5)) for grid in update_toss_by_toss(order, points=points)]
         for name, order in orders.items()
     }
+
+
+@lru_cache(maxsize=16)
+def coin_design(budget: int) -> Design:
+    """A design keeps its boundaries once it has found them, so moving the truth costs little."""
+    return load_example("coin").replace(looks={"first": 1, "every": 1, "last": budget})
+
+
+@dataclass(frozen=True)
+class Endings:
+    probabilities: dict[str, float]
+    expected_tosses: float
+
+
+def stopping_rule(truth: float, budget: int) -> Endings:
+    design = coin_design(budget)
+    row = design.operating_characteristics([truth]).table.iloc[0]
+    return Endings({name: float(row[name]) for name in design.decisions}, float(row["expected_n"]))

@@ -43,3 +43,27 @@ def test_bad_tosses_are_named(text, message):
 def test_more_successes_than_trials_are_refused():
     with pytest.raises(ValueError, match="10 successes"):
         example.on_grid(example.UNIFORM_PRIOR, 10, 9, points=21)
+
+
+@pytest.mark.parametrize(
+    ("budget", "truth", "endings", "tosses"),
+    [
+        (100, 0.6, [0.15524371, 0.79974712, 0, 0.04500917], 18.44443082),
+        (500, 0.5, [0.44569669, 0.44569669, 0.07350529, 0.03510132], 75.52237540),
+    ],
+)
+def test_the_stopping_rule(budget, truth, endings, tosses):
+    result = example.stopping_rule(truth, budget)
+    expected = dict(zip(["tails", "heads", "equivalence", "futility"], endings, strict=True))
+    assert result.probabilities == pytest.approx(expected, abs=1e-8)
+    assert result.expected_tosses == pytest.approx(tosses, abs=1e-8)
+
+
+def test_under_the_prior_about_three_verdicts_in_a_hundred_are_wrong():
+    truths = (np.arange(200) + 0.5) / 200
+    table, prior = (
+        example.coin_design(500).operating_characteristics(truths).table,
+        example.COIN_PRIOR.pdf(truths),
+    )
+    wrong = prior @ np.where(truths > 0.5, table.tails, table.heads)
+    assert wrong / (prior @ (table.tails + table.heads)) == pytest.approx(0.03, abs=0.005)

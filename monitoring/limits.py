@@ -5,7 +5,6 @@ ONE_ARM_SIZE = 1_000_000
 TWO_ARM_PATIENTS = 50_000
 TWO_ARM_STATES = 600_000_000  # pairs of counts, over all looks, in one exact evaluation
 LOOKS_WITHOUT_A_LATTICE = 5_000  # normal and survival designs, and z-boundaries
-EXPECTED_EVENTS = 10_000_000
 RULES = 50
 PRIOR_PARTS = 50
 PRIOR_SHAPE = 1e9

@@ -1,0 +1,177 @@
+"""Posteriors of a hazard ratio, a rate ratio and a vaccine's efficacy."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from monitoring.arrays import Floats, floats
+from monitoring.inference.distributions import Beta, Distribution, Normal
+from monitoring.inference.mixture import Mixture
+from monitoring.limits import check_limit
+
+_MOST_TERMS = 20_000_000
+
+
+def _log(x: ArrayLike) -> Floats:
+    with np.errstate(divide="ignore"):
+        return floats(np.log(np.maximum(x, 0.0)))
+
+
+@dataclass(frozen=True)
+class LogNormal(Distribution):
+    """A quantity whose logarithm is a mixture of normals."""
+
+    log: Mixture[Normal]
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return 0.0, np.inf
+
+    def _moment(self, power: int) -> Floats:
+        parts = self.log.parts
+        log_weights = special.log_softmax(self.log.log_weights, axis=-1)
+        with np.errstate(over="ignore"):
+            return floats(np.exp(log_weights + power * parts.mean + power**2 * parts.variance / 2).sum(-1))
+
+    @property
+    def mean(self) -> Floats:
+        return self._moment(1)
+
+    @property
+    def mean_log(self) -> Floats:
+        return self.log.mean
+
+    @property
+    def variance(self) -> Floats:
+        return _variance(self._moment(1), self._moment(2))
+
+    def logpdf(self, x: ArrayLike) -> Floats:
+        positive = floats(x) > 0
+        log = np.log(np.where(positive, x, 1.0))
+        return np.where(positive, self.log.logpdf(log) - log, -np.inf)
+
+    def cdf(self, x: ArrayLike) -> Floats:
+        return self.log.cdf(_log(x))
+
+    def sf(self, x: ArrayLike) -> Floats:
+        return self.log.sf(_log(x))
+
+    def quantile(self, p: ArrayLike) -> Floats:
+        with np.errstate(over="ignore"):
+            return np.exp(self.log.quantile(p))
+
+
+@dataclass(frozen=True)
+class RateRatio(Distribution):
+    """The ratio of two Poisson rates, from the first arm's share of events and the ratio of exposures."""
+
+    share: Mixture[Beta]
+    exposure_ratio: Floats
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return 0.0, np.inf
+
+    def _moment(self, power: int) -> Floats:
+        a, b = floats(self.share.parts.a), floats(self.share.parts.b)
+        finite = b > power
+        by_part = special.poch(a, power) / special.poch(np.where(finite, b - power, 1), power)
+        return np.where(finite.all(axis=-1), self.share.average(by_part) / self.exposure_ratio**power, np.inf)
+
+    @property
+    def mean(self) -> Floats:
+        return self._moment(1)
+
+    @property
+    def mean_log(self) -> Floats:
+        parts = self.share.parts
+        log_odds = self.share.average(floats(special.digamma(parts.a) - special.digamma(parts.b)))
+        return log_odds - np.log(self.exposure_ratio)
+
+    @property
+    def variance(self) -> Floats:
+        return _variance(self._moment(1), self._moment(2))
+
+    def _share_at(self, x: ArrayLike) -> Floats:
+        return floats(special.expit(_log(floats(x) * self.exposure_ratio)))
+
+    def logpdf(self, x: ArrayLike) -> Floats:
+        inside = (floats(x) >= 0) & np.isfinite(x)
+        x = np.where(inside, x, 1.0)
+        slope = np.log(self.exposure_ratio) - 2 * np.log1p(x * self.exposure_ratio)
+        return np.where(inside, self.share.logpdf(self._share_at(x)) + slope, -np.inf)
+
+    def cdf(self, x: ArrayLike) -> Floats:
+        return self.share.cdf(self._share_at(x))
+
+    def sf(self, x: ArrayLike) -> Floats:
+        return self.share.sf(self._share_at(x))
+
+    def quantile(self, p: ArrayLike) -> Floats:
+        share = self.share.quantile(p)
+        with np.errstate(divide="ignore"):
+            return share / (1 - share) / self.exposure_ratio
+
+
+@dataclass(frozen=True)
+class Efficacy(Distribution):
+    """One minus a rate ratio. `mean_log` is the ratio's."""
+
+    ratio: RateRatio
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return -np.inf, 1.0
+
+    @property
+    def mean(self) -> Floats:
+        return 1 - self.ratio.mean
+
+    @property
+    def mean_log(self) -> Floats:
+        return self.ratio.mean_log
+
+    @property
+    def variance(self) -> Floats:
+        return self.ratio.variance
+
+    def logpdf(self, x: ArrayLike) -> Floats:
+        return self.ratio.logpdf(1 - floats(x))
+
+    def cdf(self, x: ArrayLike) -> Floats:
+        return self.ratio.sf(1 - floats(x))
+
+    def sf(self, x: ArrayLike) -> Floats:
+        return self.ratio.cdf(1 - floats(x))
+
+    def quantile(self, p: ArrayLike) -> Floats:
+        return 1 - self.ratio.quantile(1 - floats(p))
+
+
+def _variance(first: Floats, second: Floats) -> Floats:
+    return floats(second - np.where(np.isfinite(second), first, 0) ** 2)
+
+
+def scale_odds(share: Mixture[Beta], factor: Floats) -> Mixture[Beta]:
+    """The law of a share whose odds are `factor` times those of `share`: again a mixture of betas.
+
+    For a factor r < 1, Beta(a, b) becomes Beta(a, b + j) with j negative binomial (b, r), by the binomial
+    series of (1 - (1 - r)(1 - p))^-(a + b); for r > 1, mirror it. Whatever data follow, the posterior of j
+    has a lighter tail than a negative binomial (a + b, r), which fixes how many terms are kept.
+    """
+    if (np.abs(factor - 1) < 1e-13).all():
+        return share
+    a, b = floats(share.parts.a)[:, None], floats(share.parts.b)[:, None]
+    shrinks = (factor < 1)[..., None, None]
+    rate = np.minimum(factor, 1 / factor)[..., None, None]
+    size, least = float((a + b).max()), float(rate.min())
+    terms = int((size * (1 - least) + 10 * np.sqrt(size * (1 - least))) / least - 40 / np.log1p(-least)) + 2
+    check_limit("terms for exposure this far from the planned allocation", terms * rate.size, _MOST_TERMS)
+    j, moved = np.arange(terms), np.where(shrinks, b, a)
+    log_weights = special.xlogy(moved, rate) + special.xlog1py(j, -rate)
+    log_weights += share.log_weights[:, None] - np.log(moved + j) - special.betaln(moved, j + 1)
+    flat = (*factor.shape, -1)
+    parts = Beta((a + j * ~shrinks).reshape(flat), (b + j * shrinks).reshape(flat))
+    return Mixture(floats(log_weights).reshape(flat), parts)

@@ -1,0 +1,1 @@
+"""Trial designs: what they say, where they stop, and how they behave."""

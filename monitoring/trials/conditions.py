@@ -1,0 +1,141 @@
+"""A quantity set against a threshold, and the search for where along the statistic it holds."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from monitoring.arrays import Booleans, Floats, Integers, floats
+from monitoring.exact.partition import Partition
+from monitoring.trials.statistic import Statistic
+
+TIE = 1e-12
+Parts = tuple[Floats | float, Floats | float]
+Sense = Literal[">", "<", "≥", "≤"]
+
+
+@dataclass(frozen=True)
+class Condition:
+    """`parts` gives the quantity as a sum of two terms: one rises with the statistic, the other falls.
+
+    Every rule's quantity splits so, whatever the prior: P(a < θ < b) = P(θ > a) - P(θ > b), for one.
+    `thresholds` has an entry for each look, NaN where the rule is idle.
+    """
+
+    label: str
+    parts: Callable[[Statistic], Parts]
+    sense: Sense
+    thresholds: Floats
+
+    def quantity(self, statistic: Statistic) -> Floats:
+        rising, falling = self.parts(statistic)
+        return floats(rising + falling)
+
+    def where_active(self, look: Integers | int, statistic: Statistic) -> Floats:
+        """The quantity, NaN where the rule is idle: at one look, or for a flat batch with a look each."""
+        active = ~np.isnan(self.thresholds[look])
+        if active.all():
+            return self.quantity(statistic)
+        quantity = np.full(statistic.shape, np.nan)
+        if active.any():
+            quantity[active] = self.quantity(statistic[active])
+        return quantity
+
+    def met(self, quantity: Floats, look: Integers | int) -> Booleans:
+        thresholds = self.thresholds[look]
+        lead = quantity - thresholds if self.sense in ">≥" else thresholds - quantity
+        return np.asarray(lead >= TIE if self.sense in "><" else lead > -TIE)
+
+
+def monotone(quantity: Floats, *, rises: bool) -> Parts:
+    return (quantity, 0.0) if rises else (0.0, quantity)
+
+
+_POINTS_A_ROUND = 700
+_COARSE = 32
+# A continuous statistic is searched over every fourth float up to 1e50, in their order as integers.
+_LAST_FLOAT = int(np.float64(1e50).view(np.int64)) >> 2
+
+
+def _float_at(index: Integers) -> Floats:
+    return floats(np.sign(index) * (np.abs(index) << 2).view(np.float64))
+
+
+def solve(condition: Condition, looks: Integers, frames: Statistic, largest: Floats | None) -> Partition:
+    """Where `condition` holds (label 1) along each of `frames`, under the thresholds of `looks`.
+
+    `largest` is each frame's largest count, or None for a continuous statistic. An interval's two ends
+    bound the quantity inside it, so intervals are split until those bounds agree: nothing is missed,
+    even where the region is in several pieces.
+    """
+    rows = np.flatnonzero(~np.isnan(condition.thresholds[looks]))
+    first_label = np.zeros(len(looks), dtype=np.int64)
+    if not len(rows):
+        return Partition(np.empty((len(looks), 0)), first_label[:, None])
+    position = _float_at if largest is None else floats
+    points = _first_points(condition, rows, looks, frames, largest)
+    found_rows, found_cuts = [], []
+    opening = True
+    while len(rows):
+        look = looks[rows, None]
+        parts = condition.parts(frames[rows[:, None]].at(position(points)))
+        rising, falling = (part + np.zeros(points.shape) for part in parts)
+        met = condition.met(rising + falling, look)
+        if largest is None:
+            scale = np.maximum(np.abs(np.nan_to_num(condition.thresholds[look], posinf=1, neginf=1)), 1)
+            blurred = (np.ptp(rising, axis=1) + np.ptp(falling, axis=1))[:, None] < 1e-9 * scale
+            met = np.where(blurred, _one_flip(met), met)
+        if opening:
+            first_label[rows], opening = met[:, 0], False
+        flips, wide = met[:, 1:] != met[:, :-1], points[:, 1:] - points[:, :-1] > 1
+        least, most = rising[:, :-1] + falling[:, 1:], rising[:, 1:] + falling[:, :-1]
+        unsure = flips | (condition.met(least, look) != condition.met(most, look))
+        if largest is None:
+            # A curve that only touches its threshold makes a region with no width.
+            wide &= np.abs(most - least) > np.where(flips, 1e-14, 1e-7) * scale
+        row, column = np.nonzero(flips & ~wide)
+        found_rows.append(rows[row])
+        found_cuts.append(position(points[row, column + 1]))
+        row, column = np.nonzero(unsure & wide)
+        rows, points = rows[row], _split(points[row, column], points[row, column + 1])
+    return _alternating(first_label, np.concatenate(found_rows), np.concatenate(found_cuts))
+
+
+def _one_flip(met: Booleans) -> Booleans:
+    """Across a stretch so short that rounding shows, only a change from end to end is real."""
+    changed = np.logical_or.accumulate(met != met[:, :1], axis=1) & (met[:, :1] != met[:, -1:])
+    return np.asarray(met[:, :1] ^ changed)
+
+
+def _split(low: Integers, high: Integers) -> Integers:
+    widths = (high - low)[:, None]
+    pieces = min(max(4, _POINTS_A_ROUND // max(len(low), 1)), int(widths.max(initial=1)))
+    return np.asarray(low[:, None] + np.minimum(-(-widths // pieces) * np.arange(pieces + 1), widths))
+
+
+def _first_points(
+    condition: Condition, rows: Integers, looks: Integers, frames: Statistic, largest: Floats | None
+) -> Integers:
+    if largest is None:
+        return _split(np.full(len(rows), -_LAST_FLOAT), np.full(len(rows), _LAST_FLOAT))
+    last = largest[rows].astype(np.int64)
+    if len(rows) < 2 * _COARSE:
+        return _split(np.zeros_like(last), last)
+    # With many looks, a few of them show where the others' cuts will be. A wrong guess costs only time.
+    few = np.append(rows[:-1:_COARSE], rows[-1])
+    guesses = [np.zeros(len(rows)), floats(last)]
+    for cuts in solve(condition, looks[few], frames[few], largest[few]).cuts.T:
+        known = cuts < np.inf
+        guess = np.rint(np.interp(frames.n[rows], frames.n[few][known], cuts[known]))
+        guesses += [guess + step for step in (-2, -1, 0, 1)]
+    return np.sort(np.clip(np.column_stack(guesses), 0, last[:, None]).astype(np.int64), axis=1)
+
+
+def _alternating(first_label: Integers, rows: Integers, found: Floats) -> Partition:
+    order = np.lexsort((found, rows))
+    rows, counts = rows[order], np.bincount(rows, minlength=len(first_label))
+    cuts = np.full((len(first_label), counts.max()), np.inf)
+    cuts[rows, np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]] = found[order]
+    flips = np.minimum(np.arange(cuts.shape[1] + 1), counts[:, None])
+    return Partition(cuts, (first_label[:, None] + flips) % 2)

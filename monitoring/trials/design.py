@@ -1,0 +1,259 @@
+"""A sequential design, and all that can be asked of it."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from importlib import resources
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from monitoring.arrays import Floats, Seed, floats
+from monitoring.outcomes import as_outcomes, parse_outcomes
+from monitoring.trials import files
+from monitoring.trials.boundaries import Section, plane_section, section
+from monitoring.trials.cautions import cautions
+from monitoring.trials.endpoints.base import Endpoint
+from monitoring.trials.evaluate import OperatingCharacteristics
+from monitoring.trials.fields import listing, validate
+from monitoring.trials.monitor import Monitoring, monitor
+from monitoring.trials.planning import Question, default_control, question, scenarios
+from monitoring.trials.regions import Regions
+from monitoring.trials.schedule import reschedule
+from monitoring.trials.simulate import Simulation, draw_seed, draw_track, simulate
+from monitoring.trials.specification import Specification
+from monitoring.trials.summaries import Summaries
+
+Control = float | Sequence[float] | Floats | None
+# For a design that has no exact method.
+FALLBACK_TRIALS, FALLBACK_SEED = 100_000, 1
+
+
+class Design:
+    """The keywords are the keys of a design file, and are validated as a file is.
+
+    >>> design = Design(
+    ...     looks=[10, 20, 30],
+    ...     endpoint={"kind": "binary", "prior": {"beta": [1, 1]}},
+    ...     rules=[{"decision": "success", "above": 0.2, "probability": 0.9}],
+    ... )
+    >>> round(float(design.operating_characteristics([0.2]).table["success"][0]), 4)
+    0.2072
+
+    So although each look asks for 90% certainty, a treatment no better than 20% succeeds in 21% of trials.
+    A design never changes: methods that alter it return a new one.
+    """
+
+    def __init__(self, /, **fields: Any) -> None:
+        self.specification = validate(Specification, fields)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Design) and self.specification == other.specification
+
+    def __hash__(self) -> int:
+        return hash(self.specification)
+
+    def __repr__(self) -> str:
+        return f"<Design {self.name!r}: {self.endpoint.kind}, {len(self.looks):,} looks>"
+
+    @property
+    def name(self) -> str:
+        return self.specification.name
+
+    @property
+    def endpoint(self) -> Endpoint:
+        return self.specification.endpoint
+
+    @property
+    def looks(self) -> Floats:
+        return self.specification.sizes
+
+    @property
+    def decisions(self) -> tuple[str, ...]:
+        return self.specification.decisions
+
+    @cached_property
+    def regions(self) -> Regions:
+        return Regions(self.specification)
+
+    @cached_property
+    def question(self) -> Question:
+        """The decisions that count as a finding, and the null and alternative at which to judge them."""
+        return question(self.specification)
+
+    def describe(self) -> list[str]:
+        """The design in the sentences of a protocol."""
+        return self.specification.describe()
+
+    def warnings(self) -> list[str]:
+        """A sentence for each rule that can never fire, and for each two that can hold at once."""
+        return cautions(self.regions)
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.specification.to_dict()
+
+    def to_toml(self) -> str:
+        return files.to_toml(self.to_dict())
+
+    def to_link(self) -> str:
+        """The whole design as text for an address."""
+        return files.to_link(self.to_dict())
+
+    def save(self, path: files.PathLike) -> None:
+        files.write_whole(path, self.to_toml().encode())
+
+    @staticmethod
+    def from_toml(text: str | bytes) -> "Design":
+        return Design(**files.parse_toml(text.encode() if isinstance(text, str) else text))
+
+    @staticmethod
+    def from_link(token: str) -> "Design":
+        return Design(**files.parse_link(token))
+
+    def replace(self, **changes: Any) -> "Design":
+        """This design with other values for some of its top-level keys; None removes one."""
+        return Design(**self.to_dict() | changes)
+
+    def with_prior(self, prior: Any, *, control_prior: Any = None) -> "Design":
+        """This design under another analysis prior. A rule with a prior of its own keeps it."""
+        priors = {"prior": prior} | ({} if control_prior is None else {"control_prior": control_prior})
+        return self.replace(endpoint=self.to_dict()["endpoint"] | priors)
+
+    def rescheduled(self, looks: Sequence[float]) -> "Design":
+        """The design with its first looks moved to these sizes: evaluate it for the real errors."""
+        return Design(**reschedule(self.specification, looks).to_dict())
+
+    def section(self, *, control: float | None = None, look: int | None = None) -> Section:
+        """The regions behind `boundaries`, as arrays."""
+        if look is None:
+            if control is not None:
+                scenarios(self.specification, self.endpoint.scale.no_effect, control)
+            return section(self.regions, default_control(self.specification) if control is None else control)
+        if self.endpoint.space != "plane" or look not in range(1, len(self.looks) + 1):
+            raise ValueError(
+                f"look is for two binary arms, and runs from 1 to {len(self.looks)}; not {look}."
+            )
+        return plane_section(self.regions, look - 1)
+
+    def boundaries(self, *, control: float | None = None, look: int | None = None) -> pd.DataFrame:
+        """A row for each look: the statistic gives a decision from `<decision>_from` to `<decision>_to`.
+
+        Where the regions depend on the control arm, they are those at its expected result under `control`.
+        For two binary arms, `look` (from 1) gives that look whole, a row for each count of control events.
+        """
+        return self.section(control=control, look=look).table()
+
+    def protocol_table(self, *, control: float | None = None, look: int | None = None) -> pd.DataFrame:
+        """`boundaries` in words, such as "≤ 6", with one column for each decision."""
+        return self.section(control=control, look=look).words()
+
+    def _following(self, overrule: Sequence[str]) -> Regions:
+        names = [overrule] if isinstance(overrule, str) else overrule
+        for name in names:
+            self.regions.decision_index(name)
+        ignored = [index for index, rule in enumerate(self.specification.rules) if rule.decision in names]
+        if len(ignored) == len(self.specification.rules):
+            raise ValueError("overrule must leave at least one rule.")
+        return Regions(self.specification, ignored) if ignored else self.regions
+
+    def operating_characteristics(
+        self, truths: ArrayLike | None = None, *, control: Control = None, overrule: Sequence[str] = ()
+    ) -> OperatingCharacteristics:
+        """Exact results at each true θ, with every rule followed but those for decisions in `overrule`.
+
+        With a prior on each normal arm or an unknown sd there is no exact method: the result is then a
+        `Simulation`, with its standard errors.
+        """
+        if self.endpoint.space == "simulated":
+            return self.simulate(
+                truths, control=control, overrule=overrule, trials=FALLBACK_TRIALS, rng=FALLBACK_SEED
+            )
+        return OperatingCharacteristics(
+            self._following(overrule), *scenarios(self.specification, truths, control)
+        )
+
+    def simulate(
+        self,
+        truths: ArrayLike | None = None,
+        *,
+        trials: int = 10_000,
+        rng: Seed = None,
+        control: Control = None,
+        overrule: Sequence[str] = (),
+    ) -> Simulation:
+        """The same results from `trials` simulated trials at each truth, with standard errors and paths."""
+        return simulate(
+            self._following(overrule), *scenarios(self.specification, truths, control), trials, rng
+        )
+
+    def replay(
+        self, truth: float, *, rng: Seed = None, control: float | None = None, steps: int = 500
+    ) -> Monitoring:
+        """One simulated trial, monitored. Its `path()` has about `steps` points between the looks too."""
+        (truth,), (control,) = scenarios(self.specification, [truth], control)
+        track = draw_track(self.regions, truth, control or 0.0, draw_seed(rng), steps)
+        seen, none = track[np.isin(track.n, self.looks)], np.empty(0, dtype=np.int64)
+        stop = (Monitoring(self.regions, seen, track[-1], none).look or len(self.looks)) - 1
+        return Monitoring(
+            self.regions, seen[: stop + 1], seen[stop], none, track=track[track.n <= seen.n[stop]]
+        )
+
+    def timeline(self, truth: float | None = None) -> pd.DataFrame:
+        """The expected month, date and enrolment at each look, from the design's `accrual`."""
+        accrual = self.specification.accrual
+        if accrual is None:
+            raise ValueError("A timeline needs an [accrual] table in the design.")
+        truths, _ = scenarios(
+            self.specification, [self.question.alternative if truth is None else truth], self.question.control
+        )
+        (months,), (enrolled,) = accrual.timeline(self.endpoint, self.looks, truths)
+        table = pd.DataFrame(self.regions.look_columns() | {"month": months, "enrolled": enrolled})
+        if accrual.start is not None:
+            days = floats(np.where(months < 12_000, np.round(months * 365.25 / 12), np.nan))
+            table["date"] = np.datetime64(accrual.start) + days.astype("timedelta64[D]")
+        return table
+
+    def monitor(
+        self,
+        data: Any = (),
+        *,
+        arms: Any = None,
+        exposure: Any = None,
+        entry: Any = None,
+        looks: Sequence[float] = (),
+        held: Summaries = (),
+        overruled: Sequence[float] = (),
+    ) -> Monitoring:
+        """The verdict on outcomes in order of arrival: a list, typed text, or what `read_outcomes` gives.
+
+        Args:
+            arms: Each patient's arm, 1 for treatment; with `exposure` and `entry`, for data given as a list.
+            looks: The sizes at which the first looks really fell.
+            held: Cumulative summaries of the looks already held. Later outcomes never rewrite them.
+            overruled: The sizes of looks whose stop a committee overruled.
+        """
+        if isinstance(data, str) and arms is None and exposure is None and entry is None:
+            data = parse_outcomes(data, kind=self.endpoint.outcome_kind)
+        outcomes = as_outcomes(data, arms=arms, exposure=exposure, entry=entry)
+        return monitor(self.regions, outcomes, looks, held, overruled)
+
+
+def load_design(path: files.PathLike) -> Design:
+    """Read a design file. An unknown key or an impossible value raises a ValueError that names it."""
+    return Design(**files.read_toml(path))
+
+
+def example_names() -> list[str]:
+    folder = resources.files("monitoring") / "examples"
+    names = sorted(
+        entry.name.removesuffix(".toml") for entry in folder.iterdir() if entry.name.endswith(".toml")
+    )
+    return sorted(names, key=lambda name: name != "coin")
+
+
+def load_example(name: str) -> Design:
+    """One of the designs that install with the package; `example_names` lists them."""
+    if name not in example_names():
+        raise ValueError(f"There is no example '{name}'; there are {listing(example_names())}.")
+    return Design.from_toml((resources.files("monitoring") / "examples" / f"{name}.toml").read_bytes())

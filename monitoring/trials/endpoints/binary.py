@@ -1,0 +1,61 @@
+"""One arm, success or failure."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+import numpy as np
+
+from monitoring.arrays import Floats, floats
+from monitoring.inference.distributions import Beta
+from monitoring.inference.future_counts import successes_at_least
+from monitoring.inference.mixture import Mixture
+from monitoring.inference.updates import update_beta
+from monitoring.outcomes import Outcomes
+from monitoring.trials.endpoints.base import Scale, binary_values, counted, ratio_or, running
+from monitoring.trials.endpoints.counted import Counted, binomial_log_likelihood, binomial_score
+from monitoring.trials.priors import beta_mixture
+from monitoring.trials.statistic import Statistic
+
+
+class Binary(Counted):
+    kind: Literal["binary"]
+
+    unit = "observations"
+    statistic_name = "successes"
+    families = ("beta",)
+    outcome_kind = "binary"
+    summary_keys = ("n", "successes")
+
+    @property
+    def scale(self) -> Scale:
+        return Scale("success probability", 0, 1)
+
+    def posterior(self, statistic: Statistic) -> Mixture[Beta]:
+        return update_beta(beta_mixture(self.prior), statistic.value, statistic.n)
+
+    def estimate(self, statistic: Statistic) -> Floats:
+        return ratio_or(statistic.value, statistic.n, np.nan)
+
+    def z(self, statistic: Statistic, null: float) -> Floats:
+        return binomial_score(statistic, null)
+
+    def log_likelihood(self, statistic: Statistic, theta: Floats) -> Floats:
+        return binomial_log_likelihood(statistic, theta)
+
+    def final_at_least(self, statistic: Statistic, final: Statistic, cut: Floats) -> Floats:
+        return successes_at_least(self.posterior(statistic), final.n - statistic.n, cut - statistic.value)
+
+    def advance(
+        self, statistic: Statistic, frame: Statistic, truth: Floats, control: Floats, rng: np.random.Generator
+    ) -> Statistic:
+        return frame.at(statistic.value + rng.binomial(int(frame.n - statistic.n), truth))
+
+    def observe(self, outcomes: Outcomes, sizes: Floats) -> Statistic:
+        seen = np.minimum(sizes, len(outcomes))
+        return Statistic(floats(seen), running(binary_values(outcomes))[seen.astype(np.int64)])
+
+    def from_summary(self, summary: Mapping[str, float]) -> Statistic:
+        return Statistic(counted(summary, "n"), counted(summary, "successes", of="n"))
+
+    def summary(self, statistic: Statistic) -> dict[str, Floats]:
+        return {"n": statistic.n, "successes": statistic.value}

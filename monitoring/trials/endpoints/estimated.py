@@ -1,0 +1,59 @@
+"""What endpoints share whose statistic is a normally distributed estimate."""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from monitoring import limits
+from monitoring.arrays import Floats, floats
+from monitoring.inference.distributions import Normal
+from monitoring.inference.mixture import Mixture
+from monitoring.inference.updates import update_normal
+from monitoring.trials.endpoints.base import Endpoint, Space, ratio_or
+from monitoring.trials.priors import FLAT_SCALE, normal_mixture
+from monitoring.trials.statistic import Statistic
+
+
+class Estimated(Endpoint):
+    @property
+    def space(self) -> Space:
+        return "estimate"
+
+    @abstractmethod
+    def information(self, statistic: Statistic) -> Floats:
+        """One over the variance of the estimate."""
+
+    def check_looks(self, sizes: Floats) -> None:
+        super().check_looks(sizes)
+        limits.check_limit("looks at a continuous statistic", len(sizes), limits.LOOKS_WITHOUT_A_LATTICE)
+
+    def working_posterior(self, statistic: Statistic) -> Mixture[Normal]:
+        return update_normal(normal_mixture(self.prior), statistic.value, self.information(statistic))
+
+    def proper(self, statistic: Statistic) -> bool:
+        return bool(self.working_posterior(statistic).sd < FLAT_SCALE / 10)
+
+    def estimate(self, statistic: Statistic) -> Floats:
+        return np.where(self.information(statistic) > 0, self.displayed(statistic.value), np.nan)
+
+    def z(self, statistic: Statistic, null: float) -> Floats:
+        return (statistic.value - self.working(floats(null))) * np.sqrt(self.information(statistic))
+
+    def log_likelihood(self, statistic: Statistic, theta: Floats) -> Floats:
+        working = self.working(theta)
+        return self.information(statistic) * working * (statistic.value - working / 2)
+
+    def final_at_least(self, statistic: Statistic, final: Statistic, cut: Floats) -> Floats:
+        # The final estimate is this one and the new data's, averaged by their information.
+        now, total = self.information(statistic)[..., None], self.information(final)[..., None]
+        posterior, new = self.working_posterior(statistic), np.maximum(1 - now / total, 1e-300)
+        mean = (1 - new) * statistic.value[..., None] + new * posterior.parts.mean
+        sd = np.sqrt(new**2 * posterior.parts.variance + new / total)
+        return posterior.average(Normal(mean, sd).sf(cut[..., None]))
+
+    def advance(
+        self, statistic: Statistic, frame: Statistic, truth: Floats, control: Floats, rng: np.random.Generator
+    ) -> Statistic:
+        now, then = self.information(statistic), self.information(frame)
+        added = rng.normal(self.working(truth), (then - now) ** -0.5)
+        return frame.at(statistic.value + (added - statistic.value) * ratio_or(then - now, then, 0.0))

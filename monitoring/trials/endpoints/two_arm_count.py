@@ -1,0 +1,156 @@
+"""Two arms' events, given their total: the treatment arm's share of them is binomial."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from monitoring.arrays import Floats, floats
+from monitoring.inference.distributions import Beta
+from monitoring.inference.future_counts import successes_at_least
+from monitoring.inference.mixture import Mixture
+from monitoring.inference.ratios import Efficacy, RateRatio, scale_odds
+from monitoring.inference.updates import update_beta
+from monitoring.outcomes import Outcomes
+from monitoring.trials.endpoints.base import Scale, TwoArms, counted, first_reaching, ratio_or, running
+from monitoring.trials.endpoints.counted import (
+    Counted,
+    binomial_log_likelihood,
+    binomial_score,
+    counts_and_exposure,
+    describe_dispersion,
+    dispersion,
+    effective_count,
+)
+from monitoring.trials.fields import number
+from monitoring.trials.priors import beta_mixture, describe_prior
+from monitoring.trials.statistic import Statistic
+
+
+class TwoArmCount(TwoArms, Counted):
+    """`size` and `control_size` hold the real exposures, and are 0 where the allocation stands for them."""
+
+    kind: Literal["two-arm-count"]
+    effect: Literal["ratio", "efficacy"] = "ratio"
+
+    unit = "events"
+    statistic_name = "events on treatment"
+    families = ("beta",)
+    outcome_kind = "count"
+    summary_keys = ("treatment_events", "control_events")
+    optional_keys = ("treatment_exposure", "control_exposure")
+
+    @property
+    def scale(self) -> Scale:
+        if self.effect == "efficacy":
+            return Scale("efficacy", high=1, no_effect=0, logarithmic=True)
+        return Scale("rate ratio", low=0, no_effect=1, logarithmic=True)
+
+    @property
+    def rises(self) -> bool:
+        return self.effect == "ratio"
+
+    def describe_model(self) -> str:
+        meaning = "the rate ratio" if self.rises else "the efficacy: one minus the rate ratio"
+        return (
+            f"θ is {meaning} of treatment against control. The prior on the treatment arm's share of "
+            f"events is {describe_prior(self.prior)}."
+        )
+
+    def _ratio(self, theta: Floats) -> Floats:
+        return theta if self.rises else 1 - theta
+
+    def _exposure_ratio(self, statistic: Statistic) -> Floats:
+        both = statistic.control_size * (statistic.size > 0)
+        return ratio_or(statistic.size, both, self.allocation[0] / self.allocation[1])
+
+    def _share(self, statistic: Statistic, theta: Floats) -> Floats:
+        odds = self._ratio(theta) * self._exposure_ratio(statistic)
+        return odds / (1 + odds)
+
+    def _informative(self, statistic: Statistic) -> Statistic:
+        """While only one arm has exposure, its events say nothing about the ratio."""
+        both = (statistic.size > 0) == (statistic.control_size > 0)
+        return replace(statistic, n=statistic.n * both, value=statistic.value * both)
+
+    def working(self, theta: Floats) -> Floats:
+        return self._share(self.planned(floats(0)), theta)
+
+    def on_error_scale(self, theta: Floats) -> Floats:
+        return super().on_error_scale(self._ratio(theta))
+
+    def at_end(self, statistic: Statistic, last: float) -> Statistic:
+        """Exposure is taken to go on accruing in its present ratio."""
+        both = (statistic.size > 0) & (statistic.control_size > 0)
+        sizes = statistic.size * both, statistic.control_size * both
+        return Statistic(np.maximum(statistic.n, last), floats(0), *sizes, dispersion=statistic.dispersion)
+
+    def _share_posterior(self, statistic: Statistic) -> Mixture[Beta]:
+        imbalance = self._exposure_ratio(statistic) * self.allocation[1] / self.allocation[0]
+        seen, prior = self._informative(statistic), scale_odds(beta_mixture(self.prior), imbalance)
+        return update_beta(prior, seen.value / seen.dispersion, seen.n / seen.dispersion)
+
+    def posterior(self, statistic: Statistic) -> RateRatio | Efficacy:
+        ratio = RateRatio(self._share_posterior(statistic), self._exposure_ratio(statistic))
+        return ratio if self.rises else Efficacy(ratio)
+
+    def estimate(self, statistic: Statistic) -> Floats:
+        seen = self._informative(statistic)
+        return self._ratio(ratio_or(seen.value, (seen.n - seen.value) * self._exposure_ratio(seen), np.nan))
+
+    def z(self, statistic: Statistic, null: float) -> Floats:
+        score = binomial_score(self._informative(statistic), self._share(statistic, floats(null)))
+        return score if self.rises else -score
+
+    def log_likelihood(self, statistic: Statistic, theta: Floats) -> Floats:
+        return binomial_log_likelihood(self._informative(statistic), self._share(statistic, theta))
+
+    def final_at_least(self, statistic: Statistic, final: Statistic, cut: Floats) -> Floats:
+        more = final.n - statistic.n
+        effective = np.ceil(more / statistic.dispersion)
+        needed = effective_count(cut - statistic.value, ratio_or(effective, more, 1.0))
+        return successes_at_least(self._share_posterior(statistic), effective, needed)
+
+    def advance(
+        self, statistic: Statistic, frame: Statistic, truth: Floats, control: Floats, rng: np.random.Generator
+    ) -> Statistic:
+        return frame.at(statistic.value + rng.binomial(int(frame.n - statistic.n), self.working(truth)))
+
+    def observe(self, outcomes: Outcomes, sizes: Floats) -> Statistic:
+        treated, (counts, exposure) = self.arms(outcomes), counts_and_exposure(outcomes)
+        track = Statistic(running(counts), running(counts * treated))
+        if not _lists_cases(outcomes):
+            track = replace(
+                track,
+                size=running(exposure * treated),
+                control_size=running(exposure * ~treated),
+                dispersion=dispersion(counts, exposure, [treated, ~treated]),
+            )
+        return track[first_reaching(track.n, sizes)]
+
+    def remarks(self, outcomes: Outcomes, overall: Statistic) -> list[str]:
+        if _lists_cases(outcomes):
+            return [
+                "Each row is one event and no exposure was given, so the planned allocation stands for it."
+            ]
+        assumed = ["No exposure was given, so each patient counts as one unit."] * (outcomes.exposure is None)
+        return assumed + describe_dispersion(overall)
+
+    def from_summary(self, summary: Mapping[str, float]) -> Statistic:
+        events = [counted(summary, key) for key in self.summary_keys]
+        exposures = [summary.get(key, 0.0) for key in self.optional_keys]
+        for key, count, exposure in zip(self.optional_keys, events, exposures, strict=True):
+            if exposure < 0 or (key in summary and count > 0 and exposure == 0):
+                raise ValueError(f"{key} must be above 0, not {number(exposure)}")
+        return Statistic(events[0] + events[1], events[0], *map(floats, exposures))
+
+    def summary(self, statistic: Statistic) -> dict[str, Floats]:
+        events = {"treatment_events": statistic.value, "control_events": statistic.n - statistic.value}
+        if not (statistic.size + statistic.control_size).any():
+            return events
+        return events | {"treatment_exposure": statistic.size, "control_exposure": statistic.control_size}
+
+
+def _lists_cases(outcomes: Outcomes) -> bool:
+    return outcomes.exposure is None and bool((outcomes.values == 1).all())

@@ -1,0 +1,72 @@
+"""A design's tables to and from TOML files and links."""
+
+import base64
+import json
+import os
+import tomllib
+import zlib
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from monitoring import limits
+from monitoring.trials.fields import DesignError
+
+PathLike = str | os.PathLike[str]
+
+
+def parse_toml(data: bytes) -> dict[str, Any]:
+    limits.check_limit("bytes in a design", len(data), limits.DESIGN_BYTES)
+    try:
+        return tomllib.loads(data.decode("utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        raise DesignError(f"The design is not valid TOML in UTF-8: {error}.") from None
+
+
+def read_toml(path: PathLike) -> dict[str, Any]:
+    try:
+        with Path(path).open("rb") as stream:
+            return parse_toml(stream.read(limits.DESIGN_BYTES + 1))
+    except OSError as error:
+        raise DesignError(f"The design file {path} cannot be read: {error.strerror}.") from None
+
+
+def to_toml(fields: dict[str, Any]) -> str:
+    return tomli_w.dumps(fields)
+
+
+def write_whole(path: PathLike, data: bytes) -> None:
+    """Write a file so that a failure leaves any earlier one as it was."""
+    target = Path(path).resolve()
+    draft = target.with_name(f".{target.name}.{os.getpid()}.part")
+    try:
+        draft.write_bytes(data)
+        if target.exists():
+            draft.chmod(target.stat().st_mode)
+        draft.replace(target)
+    except OSError as error:
+        raise ValueError(f"The file {path} cannot be written: {error.strerror}.") from None
+    finally:
+        if draft.exists():
+            draft.unlink()
+
+
+def to_link(fields: dict[str, Any]) -> str:
+    text = json.dumps(fields, separators=(",", ":"), default=str)
+    return base64.urlsafe_b64encode(zlib.compress(text.encode(), 9)).decode().rstrip("=")
+
+
+def parse_link(token: str) -> dict[str, Any]:
+    limits.check_limit("characters in a link", len(token), limits.DESIGN_BYTES)
+    unpacker = zlib.decompressobj()
+    try:
+        text = unpacker.decompress(base64.urlsafe_b64decode(token + "==="), limits.DESIGN_BYTES)
+        fields = json.loads(text) if unpacker.eof else None
+    except (ValueError, zlib.error, RecursionError):
+        fields = None
+    if unpacker.unconsumed_tail:
+        raise DesignError(f"The link's design is past the limit of {limits.DESIGN_BYTES:,} bytes.")
+    if not isinstance(fields, dict):
+        raise DesignError("The link does not hold a design; it may have been cut short.")
+    return fields

@@ -1,0 +1,58 @@
+"""When the data are looked at."""
+
+from itertools import pairwise
+from typing import Annotated
+
+import numpy as np
+from pydantic import AfterValidator, Discriminator, Tag, model_validator
+
+from monitoring import limits
+from monitoring.arrays import Floats, floats
+from monitoring.trials.fields import Model, Positive, listing, number
+
+
+class Schedule(Model):
+    """Evenly spaced looks. `first` defaults to `every`, and `last` is always a look."""
+
+    first: Positive | None = None
+    every: Positive = 1.0
+    last: Positive
+
+    @model_validator(mode="after")
+    def _possible(self) -> "Schedule":
+        if self.first is not None and self.first > self.last:
+            raise ValueError(f"first ({number(self.first)}) is after last ({number(self.last)})")
+        limits.check_limit("looks", (self.last - (self.first or self.every)) / self.every + 1, limits.LOOKS)
+        return self
+
+
+def _ascending(looks: tuple[float, ...]) -> tuple[float, ...]:
+    if not looks:
+        raise ValueError("at least one look is needed")
+    for earlier, later in pairwise(looks):
+        if later <= earlier:
+            raise ValueError(f"must increase, but {number(later)} follows {number(earlier)}")
+    return looks
+
+
+Looks = Annotated[
+    Annotated[Schedule, Tag("<schedule>")]
+    | Annotated[tuple[Positive, ...], AfterValidator(_ascending), Tag("<list>")],
+    Discriminator(lambda value: "<schedule>" if isinstance(value, dict | Schedule) else "<list>"),
+]
+
+
+def look_sizes(looks: Looks) -> Floats:
+    if not isinstance(looks, Schedule):
+        return floats(looks)
+    # Rounded, so that the third look of every 0.1 is the 0.3 that a rule's own list names.
+    sizes = np.round(np.arange(looks.first or looks.every, looks.last, looks.every), 9)
+    return np.append(sizes[sizes < looks.last], looks.last)
+
+
+def describe_looks(looks: Looks, unit: str) -> str:
+    """For example "after 20, 40 and 60 observations"."""
+    sizes = look_sizes(looks)
+    if len(sizes) > 8 and len(set(np.round(np.diff(sizes[:-1]), 9))) == 1:
+        return f"after {', '.join(map(number, sizes[:3]))}, … and {number(sizes[-1])} {unit}"
+    return f"after {listing([number(size) for size in sizes])} {unit}"

@@ -1,0 +1,260 @@
+"""A design applied to data: the posterior at each look, and the first verdict."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from monitoring.arrays import Floats, Integers, floats
+from monitoring.exact.partition import GO_ON
+from monitoring.inference.distributions import Distribution
+from monitoring.outcomes import Outcomes
+from monitoring.trials.endpoints.time_to_event import APPROXIMATION
+from monitoring.trials.fields import number
+from monitoring.trials.regions import Regions
+from monitoring.trials.schedule import reschedule
+from monitoring.trials.statistic import Statistic
+from monitoring.trials.summaries import Summaries, read_summaries
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """The data at one moment, under the rules of the look at position `look`."""
+
+    regions: Regions = field(repr=False)
+    statistic: Statistic
+    look: int
+
+    @property
+    def n(self) -> float:
+        return _whole(self.statistic.n)
+
+    @cached_property
+    def posterior(self) -> Distribution:
+        return self.regions.endpoint.posterior(self.statistic)
+
+    @property
+    def proper(self) -> bool:
+        """False while a flat prior has met no data, when there is no posterior to summarise."""
+        return self.regions.endpoint.proper(self.statistic)
+
+    @property
+    def summary(self) -> dict[str, float]:
+        return {key: _whole(value) for key, value in self.regions.endpoint.summary(self.statistic).items()}
+
+    @cached_property
+    def rules(self) -> pd.DataFrame:
+        """A row for each condition that applies: its value, its threshold, and whether it is met."""
+        rows = [
+            (
+                rule.decision,
+                one.label,
+                value,
+                one.sense,
+                one.thresholds[self.look],
+                bool(one.met(floats(value), self.look)),
+            )
+            for rule, conditions in zip(
+                self.regions.specification.rules, self.regions.conditions, strict=True
+            )
+            for one in conditions
+            if not np.isnan(value := float(one.where_active(self.look, self.statistic)))
+        ]
+        return pd.DataFrame(rows, columns=["decision", "quantity", "value", "sense", "threshold", "met"])
+
+    @property
+    def decision(self) -> str | None:
+        """What those rules say of these data."""
+        return _decision(self.regions, int(self.regions.labels(self.look, self.statistic)))
+
+
+@dataclass(frozen=True, eq=False)
+class Monitoring:
+    """`decision` is None while the trial runs.
+
+    `n` and `posterior` are those of the look at which it stopped, or else of all the outcomes so far.
+    `regions` follow the real schedule, `seen` is the statistic at each look reached, and `latest` at the end.
+    """
+
+    regions: Regions = field(repr=False)
+    seen: Statistic = field(repr=False)
+    latest: Statistic = field(repr=False)
+    overruled: Integers = field(repr=False)
+    outcomes: Outcomes | None = field(default=None, repr=False)
+    track: Statistic | None = field(default=None, repr=False)
+
+    def __repr__(self) -> str:
+        return f"Monitoring(decision={self.decision!r}, n={self.n})"
+
+    @cached_property
+    def _quantities(self) -> list[list[Floats]]:
+        looks = np.arange(len(self.seen.n))
+        return [
+            [one.where_active(looks, self.seen) if len(looks) else np.empty(0) for one in conditions]
+            for conditions in self.regions.conditions
+        ]
+
+    @cached_property
+    def _labels(self) -> Integers:
+        looks = np.arange(len(self.seen.n))
+        holding = [
+            np.all([one.met(value, looks) for one, value in zip(conditions, values, strict=True)], axis=0)
+            for conditions, values in zip(self.regions.conditions, self._quantities, strict=True)
+        ]
+        return self.regions.first_holding(holding, looks)
+
+    @cached_property
+    def look(self) -> int | None:
+        """The look at which the trial stopped, counted from 1."""
+        stops = np.setdiff1d(np.flatnonzero(self._labels != GO_ON), self.overruled, assume_unique=True)
+        return int(stops[0]) + 1 if len(stops) else None
+
+    @property
+    def decision(self) -> str | None:
+        return None if self.look is None else _decision(self.regions, self._labels[self.look - 1])
+
+    @cached_property
+    def all_data(self) -> Analysis:
+        """Every outcome so far, under the rules of the latest look reached, or else of the first."""
+        return Analysis(self.regions, self.latest, max(len(self.seen.n) - 1, 0))
+
+    @cached_property
+    def current(self) -> Analysis:
+        """The look at which the trial stopped, or else all the data."""
+        return (
+            self.all_data
+            if self.look is None
+            else Analysis(self.regions, self.seen[self.look - 1], self.look - 1)
+        )
+
+    @property
+    def n(self) -> float:
+        return self.current.n
+
+    @property
+    def posterior(self) -> Distribution:
+        return self.current.posterior
+
+    @property
+    def pending(self) -> int:
+        return self.outcomes.pending if self.outcomes is not None else 0
+
+    @property
+    def next_look(self) -> float | None:
+        """The size at which the next look is due; None once the trial has stopped."""
+        return None if self.look is not None else _whole(self.regions.sizes[len(self.seen.n)])
+
+    @cached_property
+    def every_look(self) -> pd.DataFrame:
+        """A row for each look that the data reach, before the stop and after it."""
+        regions, count = self.regions, len(self.seen.n)
+        posterior = regions.endpoint.posterior(self.seen) if count else None
+        data = {"n": self.seen.n} | regions.endpoint.summary(self.seen)
+        table = pd.DataFrame(
+            {"look": np.arange(1, count + 1)} | {key: _column(key, data[key], count) for key in data}
+        )
+        table["estimate"] = regions.endpoint.estimate(self.seen)
+        table["posterior_mean"] = posterior.mean if posterior else np.empty(0)
+        for rule, conditions, values in zip(
+            regions.specification.rules, regions.conditions, self._quantities, strict=True
+        ):
+            for condition, value in zip(conditions, values, strict=True):
+                name = f"{rule.decision}: {condition.label}"
+                if name in table and not (table[name].notna() & ~np.isnan(value)).any():
+                    value = np.where(np.isnan(value), table[name], value)
+                elif name in table:
+                    name += f" ({len(table.columns)})"
+                table[name] = value
+        names = np.array([*regions.decisions, None], dtype=object)
+        table["decision"] = pd.Series(names[regions.decision_of[self._labels]], dtype=object)
+        if len(self.overruled):
+            table["overruled"] = np.isin(np.arange(count), self.overruled)
+        return table
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """A row for each look up to the stop: the data, the posterior mean, each rule's quantity."""
+        return self.every_look.iloc[: self.look]
+
+    def path(self, steps: int = 400) -> Statistic:
+        """The statistic at about `steps` sizes from the first outcome to the latest, and at the stop."""
+        if self.track is not None:
+            return self.track
+        if not self.outcomes or not self.latest.n:
+            return self.seen
+        endpoint, sizes = self.regions.endpoint, np.linspace(0, self.latest.n, steps + 1)[1:]
+        sizes = np.union1d(np.ceil(sizes) if endpoint.whole_looks else sizes, [self.n])
+        return endpoint.observe(self.outcomes, sizes)
+
+    def describe(self) -> list[str]:
+        """The verdict in a sentence, then whatever qualifies it."""
+        endpoint, outcomes, lines = self.regions.endpoint, self.outcomes, self._verdict()
+        for look in self.overruled:
+            stop, size = _decision(self.regions, self._labels[look]), number(self.regions.sizes[look])
+            lines.append(f"The stop for “{stop}” at {size} {endpoint.unit} was overruled.")
+        if self.pending:
+            plural = "s are" if self.pending > 1 else " is"
+            lines.append(f"{self.pending:,} blank outcome{plural} pending and not counted.")
+        if outcomes:
+            if outcomes.rows is not None and endpoint.outcome_kind != "survival":
+                order = f"“{outcomes.ordered_by}”" if outcomes.ordered_by else "the file"
+                lines.append(f"Outcomes are replayed in the order of {order}.")
+            lines += endpoint.remarks(outcomes, self.latest)
+        return lines + [APPROXIMATION] * (endpoint.kind == "time-to-event")
+
+    def _verdict(self) -> list[str]:
+        unit, later = self.regions.endpoint.unit, self.all_data
+        after = f"after {number(self.n)} {unit if self.n != 1 else unit.replace('s ', ' ').removesuffix('s')}"
+        if self.next_look is not None:
+            due, gap = number(self.next_look), number(round(self.next_look - self.n, 9))
+            return [f"Go on: no verdict {after}. The next look is at {due}, in {gap} more."]
+        lines = [f"Stop: “{self.decision}” at look {self.look:,} of {self.regions.last + 1:,}, {after}."]
+        if later.n > self.n:
+            verdict = "reach no verdict" if later.decision is None else f"decide “{later.decision}”"
+            lines.append(
+                f"Outcomes came after the stop. On all {number(later.n)} {unit}, the rules of look "
+                f"{later.look + 1:,} would {'also ' * (later.decision == self.decision)}{verdict}."
+            )
+        return lines
+
+
+def _whole(value: Floats | float) -> float:
+    return int(value) if float(value).is_integer() else float(value)
+
+
+def _column(key: str, values: Floats, count: int) -> Floats | Integers:
+    values = np.broadcast_to(values, count)
+    counts = key.endswith(("n", "successes", "events", "exposure")) and "mean" not in key
+    return values.astype(np.int64) if counts and not (values % 1).any() else values.copy()
+
+
+def _decision(regions: Regions, label: int) -> str | None:
+    return None if label == GO_ON else regions.decisions[regions.decision_of[label]]
+
+
+def monitor(
+    regions: Regions, outcomes: Outcomes, looks: Sequence[float], held: Summaries, overruled: Sequence[float]
+) -> Monitoring:
+    endpoint = regions.endpoint
+    recorded = read_summaries(endpoint, held)
+    if len(recorded.n) or len(looks):
+        real = [*recorded.n, *(size for size in looks if size not in recorded.n)]
+        if (moved := reschedule(regions.specification, real)) is not regions.specification:
+            regions = Regions(moved)
+    latest = endpoint.observe(outcomes, floats([np.inf]))[0]
+    due = regions.sizes[len(recorded.n) :]
+    seen = endpoint.observe(outcomes, due[due * (1 - 1e-10) <= latest.n])
+    if len(recorded.n):
+        seen = Statistic.join([recorded, seen])
+        latest = latest if latest.n > recorded.n[-1] else recorded[-1]
+    positions = np.flatnonzero(np.isin(regions.sizes[: len(seen.n)], overruled))
+    result = Monitoring(regions, seen, latest, positions, outcomes)
+    stopping = regions.sizes[: len(seen.n)][result._labels != GO_ON]
+    for size in overruled:
+        if size not in stopping or size == regions.sizes[-1]:
+            raise ValueError(
+                f"overruled holds {size}, but no rule stops the trial early at a look of that size."
+            )
+    return result

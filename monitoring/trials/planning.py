@@ -1,0 +1,191 @@
+"""The question that a design asks, and the true values at which it is worth showing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from monitoring import limits
+from monitoring.arrays import Floats, floats
+from monitoring.trials.endpoints.estimated import Estimated
+from monitoring.trials.endpoints.measured import Measured
+from monitoring.trials.endpoints.two_arm_binary import TwoArmBinary
+from monitoring.trials.endpoints.two_arm_count import TwoArmCount
+from monitoring.trials.endpoints.two_arm_normal import TwoArmNormal
+from monitoring.trials.priors import normal_mixture
+from monitoring.trials.specification import Specification
+
+_NEGATIVE = ("futility", "inconclusive", "failure", "no-go", "no go")
+
+
+@dataclass(frozen=True)
+class Question:
+    """`decisions` are the verdicts that count as a finding: at `null` they are the type I error.
+
+    `direction` is the side of `null` that they claim: 1, -1, or 0 for both. Where the design file gives no
+    alternative, it is where a fixed-size test at one-sided 0.025 would have roughly 90% power.
+    """
+
+    decisions: tuple[str, ...]
+    null: float
+    direction: int
+    alternative: float
+    control: float | None
+
+
+def question(specification: Specification) -> Question:
+    endpoint, planning = specification.endpoint, specification.planning
+    claims = [(rule.decision, rule.claim(specification)) for rule in specification.rules]
+    named = list(dict.fromkeys(decision for decision, _ in claims))
+    sided = [decision for decision, claim in claims if claim and np.isinf(claim).any()]
+    positive = [name for name in named if name.lower() not in _NEGATIVE and name != specification.otherwise]
+    candidates = [name for name in specification.decisions if name.lower() == "success"]
+    candidates = candidates or [name for name in positive if name in sided] or positive or named
+    ends = {name: _end(next((c for d, c in claims if d == name and c), None)) for name in candidates}
+    null = ends[candidates[0]]
+    decisions = tuple(name for name in candidates if ends[name] == null)
+    sides = {np.sign(sum(claim)) for name, claim in claims if name in decisions and claim and name in sided}
+    others = [_end(claim) for _, claim in claims]
+    null = next(
+        value
+        for value in (planning.null, null, *others, endpoint.scale.no_effect, _middle(specification))
+        if value is not None
+    )
+    direction = int(sum(sides))
+    if not sides and planning.alternative is not None:
+        direction = int(np.sign(planning.alternative - null))
+    control = default_control(specification)
+    alternative = planning.alternative
+    if alternative is None:
+        alternative = _rounded(
+            _away(specification, null, control, floats([3.24 * (direction or 1)]))[0], null
+        )
+    return Question(decisions, null, direction, alternative, control)
+
+
+def _end(claim: tuple[float, ...] | None) -> float | None:
+    return next((float(end) for end in claim or () if np.isfinite(end)), None)
+
+
+def _middle(specification: Specification) -> float:
+    endpoint = specification.endpoint
+    return float(endpoint.posterior(endpoint.planned(floats(0))).quantile(0.5))
+
+
+def default_control(specification: Specification) -> float | None:
+    """The control value in the design file, or else its prior's mean; None if it plays no part."""
+    endpoint = specification.endpoint
+    if not endpoint.needs_control or specification.planning.control is not None:
+        return specification.planning.control if endpoint.needs_control else None
+    if isinstance(endpoint, TwoArmNormal):
+        return float(normal_mixture(endpoint.control_prior or endpoint.prior).mean)
+    assert isinstance(endpoint, TwoArmBinary)
+    return float(
+        np.clip(np.round(endpoint.posterior(endpoint.planned(floats(0))).control.mean, 2), 0.01, 0.99)
+    )
+
+
+def _away(specification: Specification, theta: float, control: float | None, errors: Floats) -> Floats:
+    """The values of θ that lie these numbers of the last look's standard errors above `theta`."""
+    endpoint, n = specification.endpoint, specification.sizes[-1]
+    final = endpoint.planned(floats(n))
+
+    def shifted(rate: Floats, size: Floats, errors: Floats) -> Floats:
+        # The arcsine of the root of a proportion has a constant variance.
+        angle = np.arcsin(np.sqrt(rate)) + errors / (2 * np.sqrt(size))
+        return floats(np.sin(np.clip(angle, 0, np.pi / 2)) ** 2)
+
+    if isinstance(endpoint, TwoArmBinary):
+        base = np.clip(floats(control or 0), 1e-6, 1 - 1e-6)
+        worth = max(final.size * final.control_size / n, floats(0.5))
+        rates = shifted(endpoint.treatment_rate(floats(theta), base), worth, errors)
+        return endpoint.contrast(np.minimum(rates, 0.99) if endpoint.effect == "odds-ratio" else rates, base)
+    if isinstance(endpoint, TwoArmCount):
+        share = shifted(endpoint.working(floats(theta)), n, errors if endpoint.rises else -errors)
+        ratio = np.exp(special.logit(np.minimum(share, 0.99)) - special.logit(endpoint.treated_share))
+        return floats(ratio if endpoint.rises else 1 - ratio)
+    if isinstance(endpoint, Measured):
+        return theta + errors * (endpoint.sd or 1) / np.sqrt(endpoint.worth(final))
+    if isinstance(endpoint, Estimated):
+        return theta * np.exp(np.clip(errors / np.sqrt(endpoint.information(final)), -5, 5))
+    if endpoint.kind == "count":
+        return floats(np.maximum(np.sqrt(theta) + errors / (2 * np.sqrt(n)), 0) ** 2)
+    return shifted(floats(theta), n, errors)
+
+
+def _rounded(value: float, beside: float) -> float:
+    """`value`, moved towards `beside` until their distance has two digits."""
+    if value == beside:
+        return float(value)
+    digits = 1 - int(np.floor(np.log10(abs(value - beside))))
+    return round(float(beside + np.trunc((value - beside) * 10.0**digits) / 10.0**digits), digits + 6)
+
+
+def truth_grid(specification: Specification, points: int = 101, control: float | None = None) -> Floats:
+    """True values across which the design's behaviour changes, with its null and alternative among them."""
+    asked = question(specification)
+    control = asked.control if control is None else control
+    ends = [
+        _end(claim[::step])
+        for rule in specification.rules
+        if (claim := rule.claim(specification))
+        for step in (1, -1)
+    ]
+    marks = [asked.null, asked.alternative, *(end for end in ends if end is not None)]
+    below, above = {1: (3.0, 5.5), -1: (5.5, 3.0), 0: (9.0, 9.0)}[asked.direction]
+    low = min(*_away(specification, asked.null, control, floats([-below])), *marks)
+    high = max(*_away(specification, asked.null, control, floats([above])), *marks)
+    grid = np.linspace(low, high, points)
+    digits = 2 - int(np.floor(np.log10((high - low) / points or 1)))
+    grid = np.union1d(np.clip(np.round(grid, digits), low, high), [asked.null, asked.alternative])
+    endpoint = specification.endpoint
+    return grid[endpoint.possible(grid, floats(control or 0))] if isinstance(endpoint, TwoArmBinary) else grid
+
+
+def default_truths(specification: Specification, control: float | None = None) -> Floats:
+    """The null, the alternative and halfway between."""
+    asked, endpoint = question(specification), specification.endpoint
+    if control is not None and control != asked.control:
+        planning = specification.planning.model_copy(update={"control": control})
+        asked = question(specification.model_copy(update={"planning": planning}))
+    middle = float(f"{(asked.null + asked.alternative) / 2:.12g}")
+    truths = floats(list(dict.fromkeys([asked.null, middle, asked.alternative])))
+    return (
+        truths[endpoint.possible(truths, floats(asked.control or 0))]
+        if isinstance(endpoint, TwoArmBinary)
+        else truths
+    )
+
+
+def scenarios(
+    specification: Specification, truths: ArrayLike | None, control: float | Sequence[float] | Floats | None
+) -> tuple[Floats, Floats]:
+    """Every truth at every control value, checked; the controls are 0 where they play no part."""
+    endpoint = specification.endpoint
+    if control is None and endpoint.needs_control:
+        control = specification.planning.control
+        if control is None:
+            raise ValueError(
+                "This design's behaviour depends on the control arm's true value. "
+                "Give control, or put control under [planning] in the design."
+            )
+    if control is not None and not endpoint.two_arms:
+        raise ValueError(f"The {endpoint.kind} endpoint has no control arm, so control cannot be given.")
+    controls = _numbers("control", 0.0 if control is None else control)
+    values = default_truths(specification, controls[0]) if truths is None else _numbers("truths", truths)
+    limits.check_limit("true values", len(values) * len(controls), limits.TRUTHS)
+    values, controls = np.tile(values, len(controls)), controls.repeat(len(values))
+    endpoint.check_truths(values, controls)
+    return values, controls
+
+
+def _numbers(name: str, values: ArrayLike) -> Floats:
+    try:
+        numbers = np.atleast_1d(floats(values))
+    except (TypeError, ValueError):
+        numbers = np.empty(0)
+    if numbers.ndim != 1 or not len(numbers) or not np.isfinite(numbers).all():
+        raise ValueError(f"{name} must be a finite number or a flat list of them, not {str(values)[:60]}.")
+    return numbers

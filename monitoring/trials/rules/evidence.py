@@ -1,0 +1,134 @@
+"""Stop on the likelihood's evidence against a point null: a Bayes factor, or Wald's ratio test."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from monitoring.arrays import Floats, floats
+from monitoring.frequentist import sprt_limits
+from monitoring.inference.distributions import Distribution
+from monitoring.trials.conditions import Condition, Parts, Sense, monotone
+from monitoring.trials.endpoints.base import Endpoint
+from monitoring.trials.fields import Number, PerLook, Probability, number
+from monitoring.trials.rules.base import (
+    Claim,
+    Direction,
+    Forecast,
+    Rule,
+    Setting,
+    check_inside,
+    describe_thresholds,
+    side_of,
+)
+from monitoring.trials.statistic import Statistic
+
+# Far past any threshold, and small enough that differences of two such values stay finite.
+_LARGEST_LOG = 200.0
+
+
+def _require_one_parameter(endpoint: Endpoint, what: str) -> None:
+    if endpoint.space not in ("count", "estimate"):
+        raise ValueError(f"{what} needs a point null, but here the data depend on more than θ")
+
+
+class BayesFactorRule(Rule):
+    """The prior, cut to one side of `null`, against `null` itself.
+
+    The factor is a martingale under the null, so by Ville's inequality the chance that it ever reaches
+    1/α is at most α, however often one looks.
+    """
+
+    bayes_factor: PerLook[Annotated[Number, Field(gt=1)]]
+    null: Number
+    direction: Direction
+
+    marks = per_look_keys = ("bayes_factor",)
+    uses_prior = True
+
+    def _log_odds(self, belief: Distribution) -> Floats:
+        """log(mass on the alternative's side / density at the null)."""
+        side = belief.sf(self.null) if self.direction == "above" else belief.cdf(self.null)
+        # A side too small for a float means that the data point the other way, where the factor is under 1.
+        return np.where(side > 1e-290, np.log(np.maximum(side, 1e-290)) - belief.logpdf(self.null), -np.inf)
+
+    def _prior_log_odds(self, endpoint: Endpoint) -> float:
+        return float(self._log_odds(endpoint.posterior(endpoint.planned(floats(0)))))
+
+    def check(self, setting: Setting) -> None:
+        super().check(setting)
+        endpoint = setting.endpoint.with_prior(self.prior)
+        check_inside(endpoint, null=self.null)
+        _require_one_parameter(endpoint, "a Bayes factor")
+        if endpoint.prior[0].family == "flat":
+            raise ValueError("a Bayes factor needs a proper prior, not a flat one")
+        if not np.isfinite(self._prior_log_odds(endpoint)):
+            raise ValueError(f"the prior has no mass {self.direction} {number(self.null)}")
+
+    def conditions(self, setting: Setting, forecast: Forecast) -> list[Condition]:
+        endpoint = setting.endpoint.with_prior(self.prior)
+        before = self._prior_log_odds(endpoint)
+
+        def factor(statistic: Statistic) -> Parts:
+            # The Savage-Dickey ratio, for a prior that is cut at the null.
+            log = np.minimum(self._log_odds(endpoint.posterior(statistic)) - before, _LARGEST_LOG)
+            return monotone(np.exp(log), rises=endpoint.rises == (self.direction == "above"))
+
+        return [Condition("Bayes factor", factor, "≥", self.by_look(self.bayes_factor, setting.sizes))]
+
+    def clause(self, setting: Setting) -> str:
+        return (
+            f"the Bayes factor for θ {self.direction} {number(self.null)} against θ = {number(self.null)} "
+            f"is at least {describe_thresholds(self.bayes_factor)}"
+        )
+
+    def claim(self, setting: Setting) -> Claim:
+        return side_of(self.null, self.direction)
+
+
+class SprtRule(Rule):
+    """One of the two limits of Wald's test: `sprt` names the hypothesis that this rule accepts."""
+
+    sprt: Literal["null", "alternative"]
+    null: Number
+    alternative: Number
+    alpha: Probability
+    power: Probability
+
+    marks = ("sprt",)
+
+    @property
+    def _limit(self) -> float:
+        return sprt_limits(self.alpha, self.power)[self.sprt == "alternative"]
+
+    def check(self, setting: Setting) -> None:
+        super().check(setting)
+        check_inside(setting.endpoint, null=self.null, alternative=self.alternative)
+        _require_one_parameter(setting.endpoint, "Wald's test")
+        sprt_limits(self.alpha, self.power)
+        if self.null == self.alternative:
+            raise ValueError("null and alternative must differ")
+
+    def conditions(self, setting: Setting, forecast: Forecast) -> list[Condition]:
+        endpoint = setting.endpoint
+
+        def log_ratio(statistic: Statistic) -> Parts:
+            null, alternative = (
+                endpoint.log_likelihood(statistic, floats(at)) for at in (self.null, self.alternative)
+            )
+            return monotone(alternative - null, rises=endpoint.rises == (self.alternative > self.null))
+
+        sense: Sense = "≥" if self.sprt == "alternative" else "≤"
+        return [Condition("log likelihood ratio", log_ratio, sense, self.by_look(self._limit, setting.sizes))]
+
+    def clause(self, setting: Setting) -> str:
+        return (
+            f"the log likelihood ratio of θ = {number(self.alternative)} to θ = {number(self.null)} is at "
+            f"{'least' if self.sprt == 'alternative' else 'most'} {self._limit:.6g}, Wald's limit for "
+            f"α = {number(self.alpha)} and a power of {number(self.power)}"
+        )
+
+    def claim(self, setting: Setting) -> Claim:
+        if self.sprt == "alternative":
+            return side_of(self.null, "above" if self.alternative > self.null else "below")
+        return side_of(self.alternative, "below" if self.alternative > self.null else "above")

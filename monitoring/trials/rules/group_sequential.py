@@ -1,0 +1,180 @@
+"""Frequentist boundaries as rules: one for efficacy, and one for futility that names it as its partner."""
+
+from dataclasses import replace
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field, StrictBool
+
+from monitoring.arrays import Booleans, Floats, floats
+from monitoring.frequentist import BOUNDARIES, SPENDING_FAMILIES, GroupSequential, exact_binomial_bounds
+from monitoring.frequentist.bounds import Bounds
+from monitoring.frequentist.families import POWER_FAMILIES
+from monitoring.trials.conditions import Condition
+from monitoring.trials.fields import Name, Number, Probability, number
+from monitoring.trials.looks import Looks, look_sizes
+from monitoring.trials.rules.base import Claim, Direction, Forecast, Rule, Setting, check_inside, side_of
+from monitoring.trials.rules.fixed import count_condition, z_condition
+
+
+class SpendingRule(Rule):
+    """`planned` holds the rule's looks as first planned, once the real ones differ from them."""
+
+    shape: Number | None = None
+    planned: Looks | None = None
+
+    def planned_sizes(self, sizes: Floats) -> Floats:
+        return sizes[self.positions(sizes)] if self.planned is None else look_sizes(self.planned)
+
+    def _moved_fields(self, sizes: Floats, kept: Booleans) -> dict[str, Any]:
+        return {"planned": tuple(self.planned_sizes(sizes).tolist())}
+
+    def _family(self, label: str) -> str:
+        return label if self.shape is None else f"{label} (shape {number(self.shape)})"
+
+
+class BoundaryRule(SpendingRule):
+    """One side of a boundary. With `sides = 2`, `alpha` is the total and a second rule has the other side."""
+
+    boundary: Name
+    alpha: Probability
+    null: Number
+    direction: Direction
+    sides: Literal[1, 2] = 1
+    spending: tuple[Annotated[Number, Field(ge=0)], ...] | None = None
+    exact: StrictBool = False
+
+    marks = ("boundary",)
+
+    def plan(self, sizes: Floats, futility: "BetaSpendingRule | None" = None) -> GroupSequential:
+        """The design on the z-scale, as planned."""
+        own = looks = self.planned_sizes(sizes)
+        options: dict[str, Any] = {"power": max(0.9, (1 + self.alpha) / 2)}
+        if futility is not None:
+            theirs = futility.planned_sizes(sizes)
+            if theirs[-1] > own[-1]:
+                raise ValueError("a futility boundary cannot go on after its partner's last look")
+            looks = np.union1d(own, theirs)
+            options = {
+                "power": futility.power,
+                "futility": futility.beta_spending,
+                "futility_shape": futility.shape,
+                "binding": futility.binding,
+                "efficacy_looks": None if len(own) == len(looks) else np.searchsorted(looks, own).tolist(),
+                "futility_looks": None
+                if len(theirs) == len(looks)
+                else np.searchsorted(looks, theirs).tolist(),
+            }
+        spending = None if self.spending is None else floats(self.spending)
+        if spending is not None and len(spending) == len(own):
+            spending = np.append(0, spending)[np.searchsorted(own, looks, side="right")]
+        return GroupSequential(
+            fractions=looks / looks[-1],
+            boundary=self.boundary,
+            alpha=self.alpha,
+            sides=self.sides,
+            shape=self.shape,
+            spending=spending,
+            **options,
+        )
+
+    def bounds(self, sizes: Floats, futility: "BetaSpendingRule | None" = None) -> tuple[Floats, Bounds]:
+        """The sizes at which this rule or `futility` applies, and the z-bounds there."""
+        plan, planned = self.plan(sizes, futility), self.planned_sizes(sizes)
+        looks = np.unique(np.concatenate([sizes[rule.positions(sizes)] for rule in (self, futility or self)]))
+        if np.array_equal(looks / planned[-1], plan.fractions):
+            return looks, plan.bounds
+        if len(looks) != len(plan.fractions) and (plan.efficacy_looks or plan.futility_looks):
+            raise ValueError(
+                "a planned look cannot be skipped where efficacy and futility have different looks"
+            )
+        return looks, plan.observed(looks / planned[-1], final=True)
+
+    def check(self, setting: Setting) -> None:
+        super().check(setting)
+        check_inside(setting.endpoint, null=self.null)
+        self.plan(setting.sizes)
+        if self.exact and setting.endpoint.kind != "binary":
+            raise ValueError("exact is for the binary endpoint")
+        if self.exact and self._off_plan(setting.sizes) and self.boundary in POWER_FAMILIES:
+            raise ValueError(f"exact {self.boundary} bounds need the planned looks; use a spending boundary")
+
+    def _off_plan(self, sizes: Floats) -> bool:
+        return not np.array_equal(self.planned_sizes(sizes), sizes[self.positions(sizes)])
+
+    def _critical_counts(self, sizes: Floats) -> Floats:
+        own, alpha = sizes[self.positions(sizes)], self.alpha / self.sides
+        if self.boundary != "custom" and not self._off_plan(sizes):
+            return exact_binomial_bounds(own, self.null, alpha, self.boundary, self.shape, self.direction)
+        spent = (
+            self.bounds(sizes)[1].cumulative_alpha if self._off_plan(sizes) else floats(self.spending or ())
+        )
+        return exact_binomial_bounds(own, self.null, alpha, "custom", None, self.direction, spent / spent[-1])
+
+    def conditions(self, setting: Setting, forecast: Forecast) -> list[Condition]:
+        sizes = setting.sizes
+        if self.exact:
+            counts = self.by_look(self._critical_counts(sizes), sizes)
+            return [count_condition(setting.endpoint, self.direction, counts)]
+        binding = [rule for rule in _futility_rules(setting, self.decision) if rule.binding]
+        looks, bounds = self.bounds(sizes, *binding)
+        upper = bounds.upper[np.isin(looks, sizes[self.positions(sizes)])]
+        signed = self.by_look(upper if self.direction == "above" else -upper, sizes)
+        return [z_condition(setting.endpoint, self.null, self.direction, signed)]
+
+    def clause(self, setting: Setting) -> str:
+        statistic = "the count of successes" if self.exact else "the z-statistic"
+        return (
+            f"{statistic} reaches the {'upper' if self.direction == 'above' else 'lower'} "
+            f"{'exact binomial ' * self.exact}{self._family(BOUNDARIES[self.boundary])} boundary against "
+            f"θ = {number(self.null)}, at {'one' if self.sides == 1 else 'two'}-sided α = {number(self.alpha)}"
+        )
+
+    def claim(self, setting: Setting) -> Claim:
+        return side_of(self.null, self.direction)
+
+
+class BetaSpendingRule(SpendingRule):
+    """A futility boundary that spends 1 - `power`, at the effect that its partner has that power for."""
+
+    beta_spending: Name
+    partner: Name
+    power: Probability
+
+    marks = ("beta_spending", "partner")
+
+    def _partner(self, setting: Setting) -> BoundaryRule:
+        found = [
+            rule for rule in setting.rules if isinstance(rule, BoundaryRule) and rule.decision == self.partner
+        ]
+        if len(found) != 1 or found[0].exact:
+            raise ValueError(
+                f"partner is '{self.partner}', which must be the decision of one z-boundary rule"
+            )
+        return found[0]
+
+    def check(self, setting: Setting) -> None:
+        super().check(setting)
+        self._partner(setting).plan(setting.sizes, self)
+        if len(_futility_rules(setting, self.partner)) > 1:
+            raise ValueError(f"'{self.partner}' is the partner of more than one futility boundary")
+
+    def conditions(self, setting: Setting, forecast: Forecast) -> list[Condition]:
+        partner, sizes = self._partner(setting), setting.sizes
+        looks, bounds = partner.bounds(sizes, self)
+        lower = bounds.lower[np.isin(looks, sizes[self.positions(sizes)])]
+        up = partner.direction == "above"
+        signed = self.by_look(lower if up else -lower, sizes)
+        condition = z_condition(setting.endpoint, partner.null, "below" if up else "above", signed)
+        # Where the two bounds meet, a z on the bound itself belongs to the partner.
+        return [replace(condition, sense="<" if up else ">")]
+
+    def clause(self, setting: Setting) -> str:
+        return (
+            f"the z-statistic falls short of the {self._family(SPENDING_FAMILIES[self.beta_spending])} "
+            f"beta-spending boundary for “{self.partner}”, at a power of {number(self.power)}"
+        )
+
+
+def _futility_rules(setting: Setting, partner: str) -> list[BetaSpendingRule]:
+    return [rule for rule in setting.rules if isinstance(rule, BetaSpendingRule) and rule.partner == partner]

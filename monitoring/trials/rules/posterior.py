@@ -1,0 +1,164 @@
+"""Stop when a region's posterior probability is high enough, or several regions' are."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from monitoring.arrays import Booleans, Floats
+from monitoring.inference.contrast import Contrast
+from monitoring.inference.distributions import Distribution
+from monitoring.inference.updates import update_beta
+from monitoring.trials.conditions import Condition, Parts, monotone
+from monitoring.trials.endpoints.base import Endpoint
+from monitoring.trials.fields import Chance, Model, Number, PerLook, listing, number
+from monitoring.trials.priors import Prior, beta_mixture, describe_prior, require_family
+from monitoring.trials.rules.base import (
+    Claim,
+    Forecast,
+    Rule,
+    Setting,
+    check_inside,
+    describe_thresholds,
+    keep,
+)
+from monitoring.trials.statistic import Statistic
+
+
+@dataclass(frozen=True)
+class RegionProbability:
+    """P(low < θ < high | data) as a rising and a falling part; with a `standard`, of θ minus that."""
+
+    endpoint: Endpoint
+    low: float
+    high: float
+    standard: Prior | None = None
+
+    def posterior(self, statistic: Statistic) -> Distribution:
+        if self.standard is None:
+            return self.endpoint.posterior(statistic)
+        own = update_beta(beta_mixture(self.endpoint.prior), statistic.value, statistic.n)
+        return Contrast(own, beta_mixture(self.standard), "difference")
+
+    def __call__(self, statistic: Statistic) -> Parts:
+        posterior, rises = self.posterior(statistic), self.endpoint.rises
+        if self.high == np.inf:
+            return monotone(posterior.sf(self.low), rises=rises)
+        if self.low == -np.inf:
+            return monotone(posterior.cdf(self.high), rises=not rises)
+        above_low, under_high = -posterior.cdf(self.low), posterior.cdf(self.high)
+        return (above_low, under_high) if rises else (under_high, above_low)
+
+
+class Criterion(Model):
+    below: Number | None = None
+    above: Number | None = None
+    between: tuple[Number, Number] | None = None
+    probability: PerLook[Chance]
+
+    @model_validator(mode="after")
+    def _one_region(self) -> Self:
+        self.require_one("below", "above", "between")
+        if self.between and self.between[0] >= self.between[1]:
+            raise ValueError(
+                f"between must run from low to high, not {listing([*map(number, self.between)])}"
+            )
+        return self
+
+    @property
+    def region(self) -> Claim:
+        low, high = self.between or (self.above, self.below)
+        return -np.inf if low is None else low, np.inf if high is None else high
+
+    @property
+    def margins(self) -> list[tuple[str, float]]:
+        key = "between" if self.between else "above" if self.below is None else "below"
+        return [(key, end) for end in self.region if np.isfinite(end)]
+
+    def label(self, symbol: str = "θ") -> str:
+        low, high = self.region
+        if high == np.inf:
+            return f"P({symbol} > {number(low)})"
+        return f"P({f'{number(low)} < ' if self.between else ''}{symbol} < {number(high)})"
+
+    def describe(self, symbol: str = "θ") -> str:
+        return f"{self.label(symbol)[:-1]} | data) exceeds {describe_thresholds(self.probability)}"
+
+
+class PosteriorRule(Rule, Criterion):
+    """With `standard`, the region is one of θ minus an uncertain standard rate (Thall and Simon 1994)."""
+
+    standard: Prior | None = None
+
+    marks = ("below", "above", "between", "probability")
+    per_look_keys = ("probability",)
+    uses_prior = True
+
+    @property
+    def _symbol(self) -> str:
+        return "θ" if self.standard is None else "θ − standard"
+
+    def check(self, setting: Setting) -> None:
+        super().check(setting)
+        require_family("standard", self.standard, ("beta",))
+        if self.standard is not None and setting.endpoint.kind != "binary":
+            raise ValueError("standard is for the binary endpoint")
+        for key, margin in self.margins:
+            if self.standard is None:
+                check_inside(setting.endpoint, **{key: margin})
+            elif abs(margin) >= 1:
+                raise ValueError(f"{key} is {number(margin)}, but θ − standard is between -1 and 1")
+
+    def conditions(self, setting: Setting, forecast: Forecast) -> list[Condition]:
+        chance = RegionProbability(setting.endpoint.with_prior(self.prior), *self.region, self.standard)
+        return [
+            Condition(self.label(self._symbol), chance, ">", self.by_look(self.probability, setting.sizes))
+        ]
+
+    def clause(self, setting: Setting) -> str:
+        standard = (
+            "" if self.standard is None else f", the standard rate being {describe_prior(self.standard)}"
+        )
+        return self.describe(self._symbol) + standard
+
+    def claim(self, setting: Setting) -> Claim:
+        shift = 0.0 if self.standard is None else float(beta_mixture(self.standard).mean)
+        return self.region[0] + shift, self.region[1] + shift
+
+
+class CriteriaRule(Rule):
+    all: Annotated[tuple[Criterion, ...], Field(min_length=1, max_length=10)]
+
+    marks = ("all",)
+    uses_prior = True
+
+    def check(self, setting: Setting) -> None:
+        super().check(setting)
+        for criterion in self.all:
+            self.by_look(criterion.probability, setting.sizes, "probability")
+            for key, margin in criterion.margins:
+                check_inside(setting.endpoint, **{key: margin})
+
+    def conditions(self, setting: Setting, forecast: Forecast) -> list[Condition]:
+        endpoint, sizes = setting.endpoint.with_prior(self.prior), setting.sizes
+        return [
+            Condition(
+                one.label(),
+                RegionProbability(endpoint, *one.region),
+                ">",
+                self.by_look(one.probability, sizes),
+            )
+            for one in self.all
+        ]
+
+    def clause(self, setting: Setting) -> str:
+        return listing([criterion.describe() for criterion in self.all])
+
+    def claim(self, setting: Setting) -> Claim:
+        """The region that must be the most certain; the others only qualify it."""
+        return max(self.all, key=lambda criterion: float(np.max(criterion.probability))).region
+
+    def _moved_fields(self, sizes: Floats, kept: Booleans) -> dict[str, Any]:
+        moved = [one.model_copy(update={"probability": keep(one.probability, kept)}) for one in self.all]
+        return {"all": tuple(moved)}

@@ -1,0 +1,75 @@
+"""Stop when the last look's decision has become nearly certain, or nearly impossible."""
+
+from functools import partial
+from typing import Self
+
+import numpy as np
+from pydantic import model_validator
+
+from monitoring.arrays import Floats, Integers, floats
+from monitoring.trials.conditions import Condition
+from monitoring.trials.fields import Chance, Name, PerLook, listing
+from monitoring.trials.rules.base import Claim, Forecast, Rule, Setting, Thresholds, describe_thresholds
+
+
+class PredictiveRule(Rule):
+    predictive: Name
+    under: PerLook[Chance] | None = None
+    over: PerLook[Chance] | None = None
+
+    marks = ("predictive", "under", "over")
+    per_look_keys = ("under", "over")
+    uses_prior = True
+
+    @model_validator(mode="after")
+    def _one_side(self) -> Self:
+        self.require_one("under", "over")
+        return self
+
+    @property
+    def _thresholds(self) -> Thresholds:
+        return self.under if self.under is not None else self.over or 0.0
+
+    def positions(self, sizes: Floats) -> Integers:
+        positions = super().positions(sizes)
+        return positions[positions < len(sizes) - 1]
+
+    def by_look(self, values: Thresholds | Floats, sizes: Floats, key: str = "a threshold") -> Floats:
+        """A list may have an entry for the last look, where the rule is idle."""
+        if np.ndim(values) and np.size(values) == len(super().positions(sizes)):
+            values = floats(values)[: len(self.positions(sizes))]
+        return super().by_look(values, sizes, key)
+
+    def _final_rules(self, setting: Setting) -> list[Rule]:
+        return [rule for rule in setting.rules if len(setting.sizes) - 1 in rule.positions(setting.sizes)]
+
+    def check(self, setting: Setting) -> None:
+        super().check(setting)
+        endings = list(
+            dict.fromkeys([*(rule.decision for rule in self._final_rules(setting)), setting.otherwise])
+        )
+        if self.predictive not in endings:
+            raise ValueError(
+                f"predictive is '{self.predictive}', but the last look decides {listing(endings, 'or')}"
+            )
+        if setting.endpoint.space == "simulated":
+            raise ValueError("a predictive rule needs a known sd and one prior, on θ itself")
+
+    def conditions(self, setting: Setting, forecast: Forecast) -> list[Condition]:
+        chance = partial(forecast, self.predictive, setting.endpoint.with_prior(self.prior))
+        thresholds = self.by_look(self._thresholds, setting.sizes)
+        return [
+            Condition(
+                f"P({self.predictive} at the end)", chance, "<" if self.over is None else ">", thresholds
+            )
+        ]
+
+    def clause(self, setting: Setting) -> str:
+        return (
+            f"the predictive probability that the last look would decide “{self.predictive}” is "
+            f"{'under' if self.over is None else 'over'} {describe_thresholds(self._thresholds)}"
+        )
+
+    def claim(self, setting: Setting) -> Claim | None:
+        foreseen = [rule for rule in self._final_rules(setting) if rule.decision == self.predictive]
+        return foreseen[0].claim(setting) if self.over is not None and len(foreseen) == 1 else None

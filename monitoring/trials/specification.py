@@ -1,0 +1,121 @@
+"""Everything that a design file says, validated. Nothing is computed here."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any, Self
+
+from pydantic import Field, StrictInt, field_validator, model_validator
+
+from monitoring import limits
+from monitoring.arrays import Floats, floats
+from monitoring.trials.accrual import Accrual
+from monitoring.trials.endpoints import AnyEndpoint
+from monitoring.trials.fields import Model, Name, Number, number, plain, validate
+from monitoring.trials.looks import Looks, describe_looks, look_sizes
+from monitoring.trials.rules import AnyRule
+
+FORMAT = 1
+# Each decision becomes a column beside these.
+_RESERVED = ("truth", "control", "look", "n", "expected_n", "expected_enrolled", "expected_months")
+
+
+class Planning(Model):
+    """The true values that tables and comparisons start from. They never change a verdict."""
+
+    null: Number | None = None
+    alternative: Number | None = None
+    control: Number | None = None
+
+
+class Specification(Model):
+    format: StrictInt = FORMAT
+    name: Name = "Untitled design"
+    notes: Annotated[str, Field(max_length=5000)] = ""
+    looks: Looks
+    otherwise: Name = "inconclusive"
+    endpoint: AnyEndpoint
+    rules: Annotated[tuple[AnyRule, ...], Field(min_length=1, max_length=limits.RULES)]
+    planning: Planning = Field(default_factory=Planning)
+    accrual: Accrual | None = None
+
+    @field_validator("format")
+    @classmethod
+    def _known_format(cls, value: int) -> int:
+        if value != FORMAT:
+            raise ValueError(f"this release reads format {FORMAT}, not {value}; a later one may be needed")
+        return value
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        sizes, endpoint = self.sizes, self.endpoint
+        with _about("looks"):
+            if endpoint.whole_looks and (fractional := sizes[sizes % 1 != 0]).size:
+                raise ValueError(f"{number(fractional[0])} is not a whole number of {endpoint.unit}")
+            endpoint.check_looks(sizes)
+        for index, rule in enumerate(self.rules, 1):
+            with _about(f"rule {index} ({rule.decision})"):
+                rule.check(self)
+        for decision in self.decisions:
+            if decision in _RESERVED or decision.endswith("_se"):
+                raise ValueError(f"a decision cannot be called '{decision}', which names a column of results")
+        if truths := [
+            value for value in (self.planning.null, self.planning.alternative) if value is not None
+        ]:
+            with _about("planning"):
+                endpoint.scale.check(floats(truths))
+        if self.planning.control is not None:
+            with _about("planning"):
+                endpoint.check_truths(
+                    floats(truths or [endpoint.scale.no_effect or 0]), floats(self.planning.control)
+                )
+        if self.accrual is not None:
+            with _about("accrual"):
+                self.accrual.check(endpoint, sizes[-1])
+        return self
+
+    @property
+    def sizes(self) -> Floats:
+        return look_sizes(self.looks)
+
+    @property
+    def decisions(self) -> tuple[str, ...]:
+        """Every ending's name, once, in the order of the rules."""
+        return tuple(dict.fromkeys([*(rule.decision for rule in self.rules), self.otherwise]))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The design file's tables, without the keys that have their default."""
+        fields = {key: value for key, value in plain(self).items() if value != {}}
+        return {"format": FORMAT, **_shortened(fields)}
+
+    def changed(self, **changes: Any) -> "Specification":
+        return validate(Specification, self.to_dict() | changes)
+
+    def describe(self) -> list[str]:
+        """The design in the sentences of a protocol."""
+        order = " The rules are tried in order, and the first that holds stops the trial." * (
+            len(self.rules) > 1
+        )
+        return [
+            self.endpoint.describe(),
+            f"The data are examined {describe_looks(self.looks, self.endpoint.unit)}.{order}",
+            *(rule.sentence(self) for rule in self.rules),
+            f"A trial that is undecided at its last look ends as “{self.otherwise}”.",
+        ]
+
+
+@contextmanager
+def _about(place: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"In {place}: {error}") from None
+
+
+def _shortened(value: Any, key: str = "") -> Any:
+    """Priors as people write them: one part without its list, and "flat" as a word."""
+    if isinstance(value, dict):
+        return "flat" if "flat" in value else {name: _shortened(item, name) for name, item in value.items()}
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        items = [_shortened(item) for item in value]
+        return items[0] if len(items) == 1 and key in ("prior", "control_prior", "standard") else items
+    return value

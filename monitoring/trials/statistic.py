@@ -1,0 +1,48 @@
+"""The data so far, reduced to what the posterior depends on."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, cast
+
+import numpy as np
+
+from monitoring.arrays import Floats, floats
+
+# NumPy scalars act as arrays of no dimension, and unlike arrays may be a field's default.
+_ZERO, _ONE = (cast(Floats, np.float64(value)) for value in (0, 1))
+
+
+@dataclass(frozen=True)
+class Statistic:
+    """A sufficient statistic, or a batch of them: the fields broadcast against each other.
+
+    Stop regions lie along `value`. An endpoint uses the fields that it needs.
+    """
+
+    n: Floats  # what looks count
+    value: Floats = _ZERO  # a count (the treatment arm's), a mean, a difference, a log hazard ratio
+    size: Floats = _ZERO  # the treatment arm's patients or exposure; for survival, the information
+    control_size: Floats = _ZERO
+    control_value: Floats = _ZERO
+    squares: Floats = _ZERO  # squared deviations from each arm's mean, summed
+    dispersion: Floats = _ONE  # variance of counts, as a multiple of the Poisson's
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return np.broadcast_shapes(*(np.shape(values) for values in vars(self).values()))
+
+    def map(self, change: Callable[[Floats], Any]) -> "Statistic":
+        return Statistic(*(floats(change(values)) for values in vars(self).values()))
+
+    def __getitem__(self, index: Any) -> "Statistic":
+        """Index the fields that vary; those that are one number stay so."""
+        return self.map(lambda values: values[index] if np.ndim(values) else values)
+
+    def at(self, value: Floats) -> "Statistic":
+        return replace(self, value=value)
+
+    @staticmethod
+    def join(batches: Sequence["Statistic"]) -> "Statistic":
+        """Flat batches and single statistics, end to end."""
+        full = [np.broadcast_arrays(*map(np.atleast_1d, vars(batch).values())) for batch in batches]
+        return Statistic(*(np.concatenate(values) for values in zip(*full, strict=True)))

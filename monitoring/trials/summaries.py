@@ -1,0 +1,54 @@
+"""Looks that are recorded by their cumulative summaries, not by patient rows."""
+
+from collections.abc import Mapping, Sequence
+from numbers import Real
+
+import numpy as np
+import pandas as pd
+
+from monitoring import limits
+from monitoring.trials.endpoints.base import Endpoint
+from monitoring.trials.fields import listing, number
+from monitoring.trials.statistic import Statistic
+
+Summaries = Sequence[Mapping[str, float]] | pd.DataFrame
+
+
+def read_summaries(endpoint: Endpoint, summaries: Summaries) -> Statistic:
+    """The statistic at each recorded look."""
+    rows = summaries.to_dict("records") if isinstance(summaries, pd.DataFrame) else list(summaries)
+    limits.check_limit("looks", len(rows), limits.LOOKS)
+    statistics: list[Statistic] = []
+    previous: dict[str, float] = {}
+    for look, row in enumerate(rows, 1):
+        try:
+            summary = _numbers(endpoint, row)
+            statistics.append(endpoint.from_summary(summary))
+            if not statistics[-1].n > (statistics[-2].n if look > 1 else 0):
+                raise ValueError(f"it must have more {endpoint.unit} than the look before")
+            for key in summary.keys() & previous.keys():
+                if key.endswith(("_n", "successes", "events", "exposure")) and summary[key] < previous[key]:
+                    raise ValueError(f"{key} falls from {number(previous[key])} to {number(summary[key])}")
+        except ValueError as error:
+            raise ValueError(f"In the cumulative summary of look {look}: {error}.") from None
+        previous = summary
+    return Statistic.join(statistics) if statistics else endpoint.planned(np.empty(0))
+
+
+def _numbers(endpoint: Endpoint, row: object) -> dict[str, float]:
+    allowed = [*endpoint.summary_keys, *endpoint.optional_keys]
+    if not isinstance(row, Mapping):
+        raise ValueError(f"it must be a table with the keys {listing(endpoint.summary_keys)}")
+    summary = {}
+    for key, value in row.items():
+        if key not in allowed:
+            raise ValueError(f"unknown key '{key}'; the keys are {listing(allowed)}")
+        if value is None or value is pd.NA or (isinstance(value, float) and np.isnan(value)):
+            continue
+        if not isinstance(value, Real) or not abs(float(value)) <= limits.MAGNITUDE:
+            raise ValueError(f"{key} must be a number within ±{limits.MAGNITUDE:g}, not {value!r}")
+        summary[key] = float(value)
+    for key in allowed if summary.keys() & set(endpoint.optional_keys) else endpoint.summary_keys:
+        if key not in summary:
+            raise ValueError(f"{key} is missing")
+    return summary

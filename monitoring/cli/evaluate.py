@@ -1,0 +1,65 @@
+import click
+
+from monitoring.cli.options import control_option, design_argument, json_option, numbers
+from monitoring.cli.output import print_json, print_table, print_text
+from monitoring.trials.design import Design
+
+
+@click.command()
+@design_argument
+@click.option("--truth", type=numbers, metavar="VALUES", help="True values of θ, such as 0.5,0.6.")
+@control_option
+@click.option("--overrule", multiple=True, metavar="DECISION", help="Ignore the rules for this decision.")
+@click.option("--looks", type=numbers, metavar="SIZES", help="Where the first looks really fell: 10,23.")
+@click.option("--simulate", type=int, metavar="TRIALS", help="Simulate this many trials at each truth.")
+@click.option("--seed", type=int, default=1, show_default=True, help="The simulation's seed.")
+@click.option("--full", is_flag=True, help="Add every look, the sample size's quantiles, bias and coverage.")
+@json_option
+def command(
+    design: Design,
+    truth: list[float] | None,
+    control: list[float] | None,
+    overrule: tuple[str, ...],
+    looks: list[float] | None,
+    simulate: int | None,
+    seed: int,
+    full: bool,
+    as_json: bool,
+) -> None:
+    """A design's boundaries and operating characteristics."""
+    design = design.rescheduled(looks) if looks else design
+    if simulate is None:
+        result = design.operating_characteristics(truth, control=control, overrule=overrule)
+    else:
+        result = design.simulate(truth, control=control, overrule=overrule, trials=simulate, rng=seed)
+    tables = {"table": result.table}
+    if full:
+        tables |= {
+            "by_look": result.by_look,
+            "sample_size": result.sample_size(),
+            "estimation": result.estimation(),
+        }
+    if design.specification.accrual:
+        tables["timeline"] = design.timeline()
+    section = design.section(control=control[0] if control else None)
+    if as_json:
+        about = {"name": design.name, "method": result.method, "warnings": design.warnings()}
+        print_json(tables | about | {"boundaries": section.table()})
+        return
+    print_text(design.name, style="bold")
+    print_text(*design.describe())
+    print_text(*design.warnings(), style="yellow")
+    print_table(section.words(), f"Boundaries: {design.endpoint.statistic_name}", most=None if full else 30)
+    at = ""
+    if design.endpoint.needs_control and len(set(result.controls)) == 1:
+        at = f", with the control arm at {result.controls[0]:g}"
+    titles = {
+        "table": f"The chance of each decision{at}",
+        "by_look": "The chance of stopping at each look",
+        "sample_size": "The sample size",
+        "estimation": "The posterior mean and 95% interval at stopping",
+        "timeline": f"The expected timeline if θ is {design.question.alternative:g}",
+    }
+    for key, table in tables.items():
+        print_table(table, titles[key])
+    print_text(result.method)

@@ -1,0 +1,41 @@
+"""Start the dashboard."""
+
+import socket
+import threading
+import time
+import webbrowser
+from contextlib import suppress
+
+from streamlit.web import cli
+
+from monitoring.ui.navigation import dashboard_folder
+
+_LOOPBACK, _FIRST_PORT = "127.0.0.1", 8501
+
+
+def serve(port: int | None, share: str | None, *, browser: bool) -> None:
+    """The settings come from the config file beside app.py; only sharing overrides any."""
+    free = (each for each in ([port] if port else range(_FIRST_PORT, _FIRST_PORT + 100)) if _is_free(each))
+    if (chosen := next(free, None)) is None:
+        raise ValueError(f"Port {port or _FIRST_PORT} cannot be used; choose another with --port.")
+    arguments = ["run", str(dashboard_folder() / "app.py"), f"--server.port={chosen}"]
+    if share:
+        arguments += ["--server.address=0.0.0.0", f"--browser.serverAddress={share}"]
+        arguments += [f"--server.allowedHosts={host}" for host in (share, "localhost", _LOOPBACK)]
+    if browser:
+        threading.Thread(target=_open_when_ready, args=(chosen,), daemon=True).start()
+    cli.main(arguments, prog_name="streamlit")
+
+
+def _is_free(port: int) -> bool:
+    with suppress(OSError), socket.create_server((_LOOPBACK, port)):
+        return True
+    return False
+
+
+def _open_when_ready(port: int) -> None:
+    for _ in range(300):
+        with suppress(OSError), socket.create_connection((_LOOPBACK, port), timeout=1):
+            webbrowser.open(f"http://localhost:{port}")
+            return
+        time.sleep(0.1)

@@ -153,7 +153,7 @@ class BernoulliBeta(ConjugateModel):
     def _update(self, statistic: Statistic) -> Self:
         check_count(successes=statistic.value)
         if statistic.value > statistic.n:
-            raise ValueError(f"{statistic.value:g} successes cannot come from {statistic.n} trials.")
+            raise ValueError(f"There are {statistic.value:,.0f} successes, but only {statistic.n:,} trials.")
         new = update_beta(Mixture(np.zeros(1), self.parameter), statistic.value, statistic.n).parts
         return type(self)(floats(new.a).item(), floats(new.b).item())
 
@@ -198,7 +198,7 @@ class PoissonGamma(ConjugateModel):
         return Gamma(statistic.value + 1, statistic.n) if statistic.n else None
 
     def _possible(self, data: Floats) -> Booleans:
-        return (data >= 0) & (data % 1 == 0)
+        return np.asarray((data >= 0) & (data % 1 == 0))
 
     def _reduce(self, data: Floats) -> Statistic:
         return Statistic(data.size, float(data.sum()))

@@ -141,11 +141,11 @@ class Normal(Distribution):
 
     @property
     def mean(self) -> Floats:
-        return floats(self.location) + np.zeros_like(self.scale)
+        return floats(self.location + np.zeros_like(self.scale))
 
     @property
     def variance(self) -> Floats:
-        return floats(self.scale**2) + np.zeros_like(self.location)
+        return floats(self.scale**2 + np.zeros_like(self.location))
 
     def logpdf(self, x: ArrayLike) -> Floats:
         z = (floats(x) - self.location) / self.scale

@@ -83,7 +83,7 @@ def invert(distribution: Distribution, p: ArrayLike, low: Floats, high: Floats) 
     first, last = np.broadcast_arrays(_rank(floats(low).view(np.int64)), _rank(floats(high).view(np.int64)))
     for _ in range(64):
         middle = (first >> 1) + (last >> 1) + (first & last & 1)
-        short = distribution.cdf(_rank(middle).view(np.float64)) < p
+        short = distribution.cdf(_rank(middle).view(np.float64)) < floats(p)
         first, last = np.where(short, middle, first), np.where(short, last, middle)
         if (last <= first + 1).all():
             break

@@ -23,13 +23,20 @@ class Controls:
     Two controls of a page share a key only if they share their range and default.
     """
 
-    def __init__(self, prefix: str, panel: DeltaGenerator, notices: DeltaGenerator) -> None:
+    def __init__(
+        self, prefix: str, panel: DeltaGenerator, notices: DeltaGenerator, examples: DeltaGenerator
+    ) -> None:
         self._prefix, self._panel, self._notices = prefix, panel, notices
-        self._examples = panel.empty()
+        self._examples = examples
 
     def folded(self, label: str = "More settings") -> "Controls":
         """Controls that are rarely needed, behind a fold."""
-        return Controls(self._prefix, self._panel.expander(label), self._notices)
+        return Controls(self._prefix, self._panel.expander(label), self._notices, self._examples)
+
+    def side_by_side(self, count: int) -> list["Controls"]:
+        """Narrow controls that share a row."""
+        columns = self._panel.columns(count, gap="xsmall") if count else []
+        return [Controls(self._prefix, column, self._notices, self._examples) for column in columns]
 
     def slider(
         self,

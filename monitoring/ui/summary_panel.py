@@ -1,7 +1,7 @@
 """The one table in which every page summarises a posterior."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import streamlit as st
 
@@ -23,9 +23,14 @@ def summary_panel(
         [*_cells(summary), *(probability_text(ask(summary)) for ask in (probabilities or {}).values())]
         for summary in summaries.values()
     ]
-    rows = [["", *map(escape, summaries)], [":--", *["--:"] * len(summaries)]]
-    rows += [[escape(label), *cells] for label, *cells in zip(labels, *columns, strict=True)]
-    st.markdown("\n".join(f"| {' | '.join(row)} |" for row in rows))
+    small_table(["", *summaries], zip(labels, *columns, strict=True))
+
+
+def small_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Plain text, with a label and then numbers in each row. It draws faster than a data frame."""
+    first, *rest = ([escape(cell) for cell in row] for row in (header, *rows))
+    lines = first, [":--", *["--:"] * (len(header) - 1)], *rest
+    st.markdown("\n".join(f"| {' | '.join(line)} |" for line in lines))
 
 
 def probability_text(probability: float) -> str:
@@ -35,16 +40,27 @@ def probability_text(probability: float) -> str:
     return "below 0.0001" if probability < 0.0001 else f"{probability:.4f}"
 
 
+def percent_text(probability: float) -> str:
+    if probability > 0.999:
+        return "over 99.9%"
+    return "under 0.1%" if probability < 0.001 else f"{probability:.1%}"
+
+
+def number_text(value: float) -> str:
+    """Four significant digits, or a word for a moment that does not exist."""
+    if not math.isfinite(value):
+        return "undefined" if math.isnan(value) else "infinite"
+    return format(value, ",.0f" if 1e3 <= abs(value) < 1e9 else "z.4g").replace("-", "−")
+
+
 def _cells(summary: Summary) -> list[str]:
     spread = summary.interval[1] - summary.interval[0]
     decimals = max(3 - math.floor(math.log10(spread)), 0) if 0 < spread < math.inf else 3
 
     def text(value: float) -> str:
-        if not math.isfinite(value):
-            return "undefined" if math.isnan(value) else "infinite"
         # Where a long tail sets the decimals, a small value would lose all of its digits.
-        if abs(value) >= 1e9 or decimals > 9 or (spread > 100 and abs(value) < 100):
-            return f"{value:.4g}".replace("-", "−")
+        if not abs(value) < 1e9 or decimals > 9 or (spread > 100 and abs(value) < 100):
+            return number_text(value)
         return f"{value:z,.{decimals}f}".replace("-", "−")
 
     regions = [summary.interval], summary.hpd

@@ -1,0 +1,68 @@
+"""Quantities against a setting, with the setting in use marked."""
+
+from collections.abc import Mapping
+
+import altair as alt
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from monitoring.arrays import Floats, floats
+from monitoring.charts.chart import Chart, source, specification
+from monitoring.charts.density import marks_layer, marks_table
+from monitoring.charts.lecture.series import Colours, series_table, series_tooltip
+from monitoring.charts.style import HEIGHT, colour_by, curve_colours
+
+
+def trend_chart(
+    x: Floats,
+    series: Mapping[str, ArrayLike],
+    *,
+    x_title: str,
+    y_title: str,
+    marks: Mapping[str, float] | None = None,
+    colours: Mapping[str, str] | None = None,
+    log_x: bool = False,
+    from_zero: bool = True,
+    height: int = HEIGHT,
+) -> Chart:
+    """A series may be one number, which is drawn as a level line."""
+    table = series_table(x, {name: np.broadcast_to(floats(y), x.shape) for name, y in series.items()})
+    shown = {label: value for label, value in (marks or {}).items() if x[0] <= value <= x[-1]}
+    place = np.log if log_x else floats
+    rules: pd.DataFrame = marks_table(
+        {label: float(place(at)) for label, at in shown.items()}, *place(x[[0, -1]])
+    )
+    colours = colours or curve_colours(series)
+    spec = _trend(tuple(colours.items()), x_title, y_title, log_x, from_zero, height)
+    return Chart(spec, {"lines": table.dropna(), "marks": rules.assign(value=floats(list(shown.values())))})
+
+
+@specification
+def _trend(
+    colours: Colours, x_title: str, y_title: str, log_x: bool, from_zero: bool, height: int
+) -> alt.TopLevelMixin:
+    if log_x:
+        decades = [10.0**power for power in range(-6, 10)]
+        words = (
+            "datum.value < 1e3 ? format(datum.value, '~f') : replace(format(datum.value, '~s'), 'G', 'bn')"
+        )
+        scale, axis = alt.Scale(type="log", nice=False), alt.Axis(values=decades, labelExpr=words)
+    else:
+        scale, axis = alt.Scale(nice=False, zero=False), alt.Axis(tickCount=6)
+    lines = (
+        source("lines")
+        .mark_line()
+        .encode(
+            alt.X("x:Q", title=x_title, scale=scale, axis=axis),
+            alt.Y(
+                "y:Q",
+                title=y_title,
+                scale=alt.Scale(zero=from_zero),
+                axis=alt.Axis(tickCount=5, format=".6~g"),
+            ),
+            colour_by("series", dict(colours), legend=len(colours) > 1),
+            tooltip=series_tooltip(x_title, y_title),
+        )
+    )
+    return alt.layer(lines, *marks_layer()).properties(height=height)

@@ -1,0 +1,62 @@
+"""Topic 2: what conjugate updating does to a mean, and why it needs only a statistic."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+from scipy import special
+
+from monitoring.arrays import Floats, floats
+from monitoring.inference.conjugate import ConjugateModel, PoissonGamma, Statistic
+from monitoring.inference.measurements import UniformPareto
+
+LARGEST_OBSERVATION = 1e6
+
+
+def read_numbers(text: str) -> Floats:
+    """Numbers parted by spaces, semicolons or commas."""
+    words = [word for word in re.split(r"[\s,;]+", text.replace("−", "-")) if word]
+    numbers = np.empty(len(words))
+    for i, word in enumerate(words):
+        try:
+            numbers[i] = float(word)
+        except ValueError:
+            raise ValueError(f"Observation {i + 1} is “{word[:20]}”, which is not a number.") from None
+        if numbers[i] and not 1 / LARGEST_OBSERVATION <= abs(numbers[i]) <= LARGEST_OBSERVATION:
+            raise ValueError(
+                f"Observation {i + 1} is {numbers[i]:g}, but its size must be 0 or from 0.000001 to "
+                "1,000,000."
+            )
+    return numbers
+
+
+def data_weight(prior: ConjugateModel, n: Floats | int) -> Floats:
+    return floats(n / (n + prior.worth))
+
+
+def posterior_means(prior: ConjugateModel, statistic: Statistic, sizes: Floats) -> Floats:
+    """The posterior mean after each number of observations, were the estimate to stay as it is."""
+    if statistic.n == 0:
+        raise ValueError("There are no observations, so there is no estimate to average with the prior mean.")
+    if not np.isfinite(prior.parameter.mean):
+        raise ValueError("This prior has no finite mean to average. Raise its shape α above 1.")
+    if isinstance(prior, UniformPareto):
+        return floats([prior.update(replace(statistic, n=round(n))).parameter.mean for n in sizes])
+    weight = data_weight(prior, sizes)
+    return weight * prior.estimate(statistic) + (1 - weight) * prior.parameter.mean
+
+
+def count_by_count(prior: PoissonGamma, samples: list[Floats]) -> tuple[Floats, list[Floats]]:
+    """Rates, and each sample's posterior density at them from its separate Poisson probabilities.
+
+    No total is formed: the posteriors only borrow their range from the conjugate update.
+    """
+    ends = [prior.observe(sample).parameter.quantile([1e-6, 1 - 1e-6]) for sample in samples]
+    lows, highs = np.array([*ends, [np.min(ends), np.max(ends)]]).T
+    rates = np.unique(np.linspace(lows, highs, 200))
+    densities = []
+    for sample in samples:
+        each = special.xlogy(sample[:, None], rates) - rates - special.gammaln(sample[:, None] + 1)
+        height = special.softmax(prior.parameter.logpdf(rates) + each.sum(axis=0))
+        densities.append(height / np.trapezoid(height, rates))
+    return rates, densities

@@ -1,0 +1,108 @@
+"""Topic 11: what the rule that ended an experiment changes, and what it does not."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from monitoring.arrays import Floats, floats
+from monitoring.exact.counts import BINOMIAL
+from monitoring.exact.lattice import stopping_states
+from monitoring.exact.partition import GO_ON, Partition
+from monitoring.inference.distributions import Beta
+from monitoring.inference.grid import Grid
+from monitoring.samplers.grid import grid_posterior
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """`trials` that ended on a success, read both ways. The p-values are for θ below the null."""
+
+    successes: int
+    trials: int
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.successes <= self.trials:
+            raise ValueError(
+                f"There are {self.successes} successes, but {self.trials} trials that end on a success "
+                f"allow 1 to {self.trials}."
+            )
+
+    def binomial_p(self, null: float) -> float:
+        """P(no more successes than these, in this many trials)."""
+        return _at_most(self.successes, self.trials, null)
+
+    def negative_binomial_p(self, null: float) -> float:
+        """P(at least this many trials, to reach these successes)."""
+        return _at_most(self.successes - 1, self.trials - 1, null)
+
+    def binomial_outcomes(self, null: float) -> Grid:
+        counts = np.arange(self.trials + 1)
+        return Grid(counts, np.exp(_log_binomial(floats(counts), self.trials, null)))
+
+    def negative_binomial_outcomes(self, null: float) -> Grid:
+        """The number of trials needed, less a tail of under 1e-12."""
+        last = special.gammainccinv(self.successes, 1e-12) / null + self.trials
+        trials = np.arange(self.successes, last + 1)
+        return Grid(trials, null * np.exp(_log_binomial(self.successes - 1, trials - 1, null)))
+
+    def posteriors(self, prior: Beta) -> tuple[Grid, Grid]:
+        """The posterior on a grid from each design's own probabilities, constants and all."""
+        theta, x, n = (np.arange(1000) + 0.5) / 1000, self.successes, self.trials
+        return (
+            grid_posterior(lambda t: prior.logpdf(t) + _log_binomial(x, n, t), theta),
+            grid_posterior(lambda t: prior.logpdf(t) + _log_binomial(x - 1, n - 1, t) + np.log(t), theta),
+        )
+
+
+def _at_most(successes: int, trials: int, theta: float) -> float:
+    return (
+        1.0 if successes >= trials else float(special.betainc(trials - successes, successes + 1, 1 - theta))
+    )
+
+
+def _log_binomial(x: Floats | int, n: Floats | int, theta: Floats | float) -> Floats:
+    ways = -np.log1p(n) - special.betaln(x + 1, n - x + 1)
+    return floats(ways + special.xlogy(x, theta) + special.xlog1py(n - x, -theta))
+
+
+@dataclass(frozen=True)
+class OptionalStopping:
+    """Each array has an entry for each cap on the tosses, 1 to `most`. All are exact.
+
+    `peeking` and `one_look` are the chances that a fair coin is said to favour heads, with a look after
+    every toss and with one at the cap. `wrong` is the share of the peeker's claims that are false among
+    coins drawn from the prior, and NaN until a claim is possible.
+    """
+
+    tosses: Floats
+    peeking: Floats
+    one_look: Floats
+    wrong: Floats
+
+
+def optional_stopping(*, worth: float, threshold: float, most: int) -> OptionalStopping:
+    """Claim "heads" once P(θ > ½ | data) exceeds `threshold`, under a symmetric beta prior."""
+    a, tosses = worth / 2, np.arange(1.0, most + 1)
+    # Bisect, for all looks at once, for the least count that makes the claim.
+    short, enough = np.full(most, -1.0), tosses + 1
+    while (enough - short > 1).any():
+        middle = np.minimum(np.ceil((short + enough) / 2), tosses)
+        claims = Beta(a + middle, a + tosses - middle).sf(0.5) > threshold + 1e-12
+        short, enough = np.where(claims, short, middle), np.where(claims, middle, enough)
+    labels = np.tile([GO_ON, 1], (most, 1))
+    labels[-1, 0] = 0
+    states = stopping_states(BINOMIAL, tosses, Partition(enough[:, None], labels), 0, 1)
+    heads, n, weight = floats(states.count), tosses[states.look], states.weight * states.label
+
+    def by_cap(chances: Floats) -> Floats:
+        return floats(np.cumsum(np.bincount(states.look, weight * chances, most)))
+
+    fair = _log_binomial(heads, n, 0.5)
+    from_prior = np.exp(
+        fair + n * np.log(2) + special.betaln(a + heads, a + n - heads) - special.betaln(a, a)
+    )
+    claimed, false = by_cap(from_prior), by_cap(from_prior * Beta(a + heads, a + n - heads).cdf(0.5))
+    one_look = np.where(enough <= tosses, special.betainc(enough, np.maximum(tosses - enough, 0) + 1, 0.5), 0)
+    wrong = np.divide(false, claimed, out=np.full(most, np.nan), where=claimed > 0)
+    return OptionalStopping(tosses, by_cap(np.exp(fair)), one_look, wrong)

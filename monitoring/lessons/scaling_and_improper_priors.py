@@ -1,0 +1,136 @@
+"""Topic 7: a prior on other scales, and priors that have no finite area."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from monitoring.arrays import Floats, floats
+from monitoring.inference.conjugate import PoissonGamma
+from monitoring.inference.distributions import Beta, Distribution, Gamma, Normal
+from monitoring.inference.mesh import Interval
+from monitoring.inference.power_tails import InverseGamma
+from monitoring.inference.transformed import Function, Transformed
+
+
+@dataclass(frozen=True)
+class Scale:
+    """A way to write a probability θ as φ, and a range of φ that is worth drawing."""
+
+    title: str
+    forward: Function
+    inverse: Function
+    log_jacobian: Function
+    window: Interval
+
+    def of(self, theta: Distribution) -> Transformed:
+        return Transformed(theta, self.forward, self.inverse, self.log_jacobian)
+
+    def image(self, low: float, high: float) -> Interval:
+        with np.errstate(divide="ignore"):
+            first, last = np.sort(self.forward(floats([low, high]))).tolist()
+        return first, last
+
+    def jeffreys(self, phi: Floats) -> Floats:
+        """The root of one Bernoulli trial's Fisher information about φ, over its area, which is π.
+
+        The information is the variance of the score, by differences in φ: no Jacobian is used.
+        """
+        theta, step = self.inverse(phi), 1e-6
+        above, below = self.inverse(phi + step), self.inverse(phi - step)
+        success, failure = np.log(above / below), np.log((1 - above) / (1 - below))
+        return floats(np.sqrt(theta * success**2 + (1 - theta) * failure**2) / (2 * step * np.pi))
+
+
+SCALES = {
+    "exp θ": Scale("φ = exp θ", np.exp, np.log, lambda phi: -np.log(phi), (1, np.e)),
+    "Odds": Scale(
+        "Odds φ = θ / (1 − θ)",
+        lambda theta: theta / (1 - theta),
+        lambda phi: phi / (1 + phi),
+        lambda phi: -2 * np.log1p(phi),
+        (0, 6),
+    ),
+    "Log odds": Scale(
+        "Log odds φ",
+        special.logit,
+        special.expit,
+        lambda phi: floats(special.log_expit(phi) + special.log_expit(-phi)),
+        (-8, 8),
+    ),
+    "−log θ": Scale(
+        "φ = −log θ", lambda theta: -np.log(theta), lambda phi: np.exp(-phi), np.negative, (0, 6)
+    ),
+    "Angle": Scale(
+        "Angle φ = arcsin √θ",
+        lambda theta: np.arcsin(np.sqrt(theta)),
+        lambda phi: np.sin(phi) ** 2,
+        lambda phi: np.log(np.sin(2 * phi)),
+        (0, np.pi / 2),
+    ),
+}
+JEFFREYS = Beta(0.5, 0.5)
+UNIFORM = Beta(1, 1)
+
+# A prior that is flat in φ has density |dφ/dθ|, which on these scales is θ^(a - 1) (1 - θ)^(b - 1).
+FLAT_ON = {"θ": (1.0, 1.0), "Odds": (1.0, -1.0), "Log odds": (0.0, 0.0), "Angle (Jeffreys)": (0.5, 0.5)}
+
+
+def flat_posteriors(successes: int, failures: int) -> dict[str, Beta | None]:
+    """The posterior of θ under a prior flat on each scale, or None where it is improper."""
+    shapes = {name: (a + successes, b + failures) for name, (a, b) in FLAT_ON.items()}
+    return {name: Beta(a, b) if min(a, b) > 0 else None for name, (a, b) in shapes.items()}
+
+
+@dataclass(frozen=True)
+class Improper:
+    """A posterior with infinite area, and where that area lies."""
+
+    reason: str
+
+
+def flat_normal_mean(data: Floats) -> Distribution | Improper:
+    """Normal(θ, 1) observations with π(θ) ∝ 1."""
+    if data.size == 0:
+        return Improper("With no data it is the flat prior, which never falls off.")
+    return Normal(float(data.mean()), data.size**-0.5)
+
+
+def poisson_rate(data: Floats, power: float) -> Distribution | Improper:
+    """Poisson counts with π(θ) ∝ θ^power."""
+    counts = PoissonGamma(1, 1).reduce(data)
+    if counts.n == 0:
+        return Improper("With no data it is the prior, which falls off too slowly as θ grows.")
+    if counts.value + power <= -1:
+        return Improper("With no events it behaves like 1/θ near zero, where the area is infinite.")
+    return Gamma(counts.value + power + 1, counts.n)
+
+
+def normal_variance(data: Floats) -> Distribution | Improper:
+    """Normal observations with an unknown mean and π(μ, σ²) ∝ 1/σ². The marginal posterior of σ²."""
+    if data.size < 2 or np.ptp(data) == 0:
+        return Improper("Until two observations differ, nothing holds σ² away from zero.")
+    return InverseGamma((data.size - 1) / 2, float(data.var()) * data.size / 2)
+
+
+@dataclass(frozen=True)
+class ImproperPrior:
+    parameter: str
+    density: str
+    data: str
+    posterior: Callable[[Floats], Distribution | Improper]
+
+
+IMPROPER_PRIORS = {
+    "Poisson rate, Jeffreys": ImproperPrior(
+        "Poisson rate θ", "π(θ) ∝ 1/√θ", "2 0 3 1 1", lambda data: poisson_rate(data, -0.5)
+    ),
+    "Poisson rate, flat on log θ": ImproperPrior(
+        "Poisson rate θ", "π(θ) ∝ 1/θ", "0 0 0 0 0", lambda data: poisson_rate(data, -1)
+    ),
+    "Normal mean, flat": ImproperPrior("Normal mean θ, with σ = 1", "π(θ) ∝ 1", "1.3", flat_normal_mean),
+    "Normal variance, flat on log σ": ImproperPrior(
+        "Normal variance σ²", "π(μ, σ²) ∝ 1/σ²", "4.1 5.6 3.2 6.0 4.9 5.2", normal_variance
+    ),
+}

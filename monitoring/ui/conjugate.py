@@ -1,0 +1,171 @@
+"""Controls for the seven conjugate models, which two lecture pages share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from monitoring.inference.conjugate import BernoulliBeta, ConjugateModel, PoissonGamma, Statistic
+from monitoring.inference.measurements import (
+    NormalGamma,
+    NormalInverseGamma,
+    NormalNormal,
+    UniformPareto,
+    WeibullInverseGamma,
+)
+from monitoring.lessons.conjugate_priors import LARGEST_OBSERVATION, read_numbers
+from monitoring.ui.controls import Controls
+
+
+@dataclass(frozen=True)
+class Setting:
+    key: str
+    label: str
+    value: float
+    low: float = 0.1
+    high: float = 10_000.0
+
+
+@dataclass(frozen=True)
+class Family:
+    """`settings` are the model's arguments in order, and `value` names its sufficient statistic."""
+
+    key: str
+    model: Callable[..., ConjugateModel]
+    parameter: str
+    settings: tuple[Setting, ...]
+    data: str
+    value: str
+    formulas: tuple[str, ...]
+
+    def prior(self, controls: Controls) -> ConjugateModel:
+        values = []
+        for pair in self.settings[:2], self.settings[2:]:
+            for column, setting in zip(controls.side_by_side(len(pair)), pair, strict=True):
+                key, low, high = f"{self.key}_{setting.key}", setting.low, setting.high
+                values.append(
+                    column.number(setting.label, low, high, float(setting.value), key=key, step=1.0)
+                )
+        return self.model(*values)
+
+    def typed(self, controls: Controls) -> str:
+        help = "Numbers parted by spaces or commas. They go into the link, so use no patient's data."
+        return controls.text("Observations", self.data, key=f"{self.key}_data", help=help)
+
+    def summarised(self, controls: Controls) -> tuple[int, float, float]:
+        """The arguments of a Statistic. They start as those of the typed example under the usual prior."""
+        usual = self.model(*(setting.value for setting in self.settings))
+        start: Statistic = usual.reduce(read_numbers(self.data))
+        most = LARGEST_OBSERVATION
+        first, second = controls.side_by_side(2)
+        n = first.number("Size n", 0, int(most), start.n, key=f"{self.key}_n")
+        value = second.number(
+            self.value, -most, most, round(start.value, 6), key=f"{self.key}_value", step=1.0
+        )
+        if not start.squares:
+            return n, value, 0.0
+        label = "Sum of squared deviations S"
+        return n, value, controls.number(label, 0.0, most, round(start.squares, 6), key="squares", step=1.0)
+
+
+def _location(label: str, value: float) -> Setting:
+    return Setting("mean", label, value, -10_000.0)
+
+
+_PRESSURES = "128 141 119 135 147 132 126 138"
+FAMILIES = {
+    "Bernoulli-Beta": Family(
+        "beta",
+        BernoulliBeta,
+        "Success probability θ",
+        (Setting("a", "Prior α", 4), Setting("b", "Prior β", 4)),
+        "1 0 1 1 1 0 1 1 1 1 0 1",
+        "Successes",
+        (
+            r"X_i\sim\text{Bernoulli}(\theta),\quad\theta\sim\text{Beta}(\alpha,\beta)",
+            r"\theta\mid x\sim\text{Beta}\big(\alpha+\Sigma x_i,\ \beta+n-\Sigma x_i\big)",
+        ),
+    ),
+    "Poisson-Gamma": Family(
+        "gamma",
+        PoissonGamma,
+        "Rate θ",
+        (Setting("a", "Prior shape α", 2), Setting("b", "Prior rate β", 1)),
+        "3 5 2 4 1 3 6 2 3 1",
+        "Total count",
+        (
+            r"X_i\sim\text{Poisson}(\theta),\quad\theta\sim\text{Gamma}(\alpha,\beta)",
+            r"\theta\mid x\sim\text{Gamma}\big(\alpha+\Sigma x_i,\ \beta+n\big)",
+        ),
+    ),
+    "Normal-Normal": Family(
+        "normal",
+        NormalNormal,
+        "Mean μ",
+        (_location("Prior mean δ", 120), Setting("scale", "Prior sd s", 6), Setting("sd", "Known sd σ", 12)),
+        _PRESSURES,
+        "Sample mean",
+        (
+            r"X_i\sim N(\mu,\sigma^2),\quad\mu\sim N(\delta,s^2),\quad\lambda=\sigma^2/s^2",
+            r"\mu\mid x\sim N\Big(\frac{\lambda\delta+n\bar x}{\lambda+n},\ \frac{\sigma^2}{\lambda+n}\Big)",
+        ),
+    ),
+    "Normal variance": Family(
+        "variance",
+        NormalInverseGamma,
+        "Variance σ²",
+        (Setting("a", "Prior shape α", 4), Setting("b", "Prior scale β", 6), _location("Known mean μ", 0)),
+        "1.9 -2.6 0.4 3.1 -1.2 -2.2 0.8 2.5 -1.6 2.0 -0.3 2.8",
+        "Σ(x − μ)²",
+        (
+            r"X_i\sim N(\mu,\sigma^2),\quad\sigma^2\sim\text{InvGamma}(\alpha,\beta)",
+            r"\sigma^2\mid x\sim\text{InvGamma}\big(\alpha+\tfrac n2,\ \beta+\tfrac12\Sigma(x_i-\mu)^2\big)",
+        ),
+    ),
+    "Uniform-Pareto": Family(
+        "pareto",
+        UniformPareto,
+        "Upper end θ",
+        (Setting("a", "Prior shape α", 3), Setting("b", "Minimum m", 5)),
+        "2.1 6.8 4.4 0.9 7.5 5.2",
+        "Largest x",
+        (
+            r"X_i\sim\text{Uniform}(0,\theta),\quad\theta\sim\text{Pareto}(\alpha,m)",
+            r"\theta\mid x\sim\text{Pareto}\big(\alpha+n,\ \max(m,x_1,\dots,x_n)\big)",
+        ),
+    ),
+    "Weibull": Family(
+        "weibull",
+        WeibullInverseGamma,
+        "θ, the Weibull scale to the power k",
+        (
+            Setting("a", "Prior shape α", 4),
+            Setting("b", "Prior scale β", 9),
+            Setting("k", "Known Weibull shape k", 2, 0.5, 10.0),
+        ),
+        "1.4 2.9 2.2 3.6 0.8 2.5 1.9 3.1 2.7 1.6",
+        "Σ xᵏ",
+        (
+            r"P(X_i>x)=e^{-x^k/\theta},\quad\theta\sim\text{InvGamma}(\alpha,\beta)",
+            r"\theta\mid x\sim\text{InvGamma}\big(\alpha+n,\ \beta+\Sigma x_i^k\big)",
+        ),
+    ),
+    "Normal-Gamma": Family(
+        "both",
+        NormalGamma,
+        "Mean μ, with the precision τ averaged out",
+        (
+            _location("Prior mean δ", 120),
+            Setting("worth", "Its worth λ", 2),
+            Setting("a", "Shape α of τ", 3),
+            Setting("b", "Rate β of τ", 300),
+        ),
+        _PRESSURES,
+        "Sample mean",
+        (
+            r"\mu\mid\tau\sim N\big(\delta,(\lambda\tau)^{-1}\big),\quad\tau\sim\text{Gamma}(\alpha,\beta)",
+            r"\lambda^*=\lambda+n,\quad\delta^*=\frac{\lambda\delta+n\bar x}{\lambda^*},\quad"
+            r"\alpha^*=\alpha+\tfrac n2",
+            r"\beta^*=\beta+\frac S2+\frac{n\lambda}{\lambda^*}\frac{(\bar x-\delta)^2}2",
+            r"\mu\mid x\sim t_{2\alpha^*}\Big(\delta^*,\sqrt{\beta^*/(\lambda^*\alpha^*)}\Big)",
+        ),
+    ),
+}

@@ -1,0 +1,1 @@
+"""Charts of a design and its results."""

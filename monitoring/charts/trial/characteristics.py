@@ -1,0 +1,117 @@
+"""Operating characteristics against the truth, and the distribution of the stop."""
+
+from collections.abc import Mapping
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from monitoring.arrays import Floats
+from monitoring.charts.chart import Chart, source, specification
+from monitoring.charts.density import marks_layer, marks_table
+from monitoring.charts.style import BLUE, HEIGHT, colour_by, decision_colours
+from monitoring.charts.trial.axes import size_title, truth_title
+from monitoring.trials.evaluate import OperatingCharacteristics
+
+Marks = Mapping[str, float] | None
+_MOST_BARS = 50
+
+
+def chances_chart(result: OperatingCharacteristics, *, marks: Marks = None, height: int = HEIGHT) -> Chart:
+    """Each decision's chance against the truth, at one control value. `marks` labels true values."""
+    decisions = result.regions.decisions
+    curves = {name: result.chance(name) for name in decisions}
+    colours = decision_colours(decisions)
+    return truth_chart(result, curves, "Chance", ".1%", colours=colours, marks=marks, height=height)
+
+
+def size_chart(result: OperatingCharacteristics, *, marks: Marks = None, height: int = HEIGHT) -> Chart:
+    """The expected size against the truth."""
+    title = f"Expected {result.regions.endpoint.unit}"
+    return truth_chart(result, {title: result.expected_n}, title, ",.1f", marks=marks, height=height)
+
+
+def truth_chart(
+    result: OperatingCharacteristics,
+    curves: Mapping[str, Floats],
+    y_title: str,
+    y_format: str,
+    *,
+    colours: Mapping[str, str] | None = None,
+    marks: Marks = None,
+    zero: bool = True,
+    height: int = HEIGHT,
+) -> Chart:
+    """Curves with a value for each of `result.truths`. `y_format` is D3's, for the tooltip."""
+    truths = result.truths
+    table = pd.DataFrame(
+        {
+            "truth": np.tile(truths, len(curves)),
+            "curve": np.repeat(list(curves), len(truths)),
+            "result": np.concatenate(list(curves.values())),
+        }
+    )
+    palette = tuple((colours or dict.fromkeys(curves, BLUE)).items())
+    spec = _curves(palette, truth_title(result.regions.endpoint), y_title, y_format, zero, height)
+    return Chart(spec, {"curves": table, "marks": marks_table(marks or {}, truths.min(), truths.max())})
+
+
+def stopping_chart(result: OperatingCharacteristics, row: int = 0, *, height: int = HEIGHT) -> Chart:
+    """The chance of stopping at each look, by decision, at `result.truths[row]`. Many looks share a bar."""
+    regions, chances = result.regions, result.chances[row]
+    sizes, count = regions.sizes, len(regions.decisions)
+    starts = np.arange(0, len(sizes), -(-len(sizes) // _MOST_BARS))
+    first, last = sizes[starts], sizes[np.append(starts[1:], len(sizes)) - 1]
+    bars, middles = np.add.reduceat(chances, starts), (first + last) / 2
+    gap = np.diff(np.append(0, middles) if len(starts) == 1 else middles).min()
+    half = np.maximum(min(0.42 * gap, 0.04 * sizes[-1]), 0.5 * (last - first))
+    tops = np.cumsum(bars, axis=1)
+    by_bar = {"first": first, "last": last, "left": middles - half, "right": middles + half}
+    table = pd.DataFrame(
+        {key: values.repeat(count) for key, values in by_bar.items()}
+        | {"decision": np.tile(regions.decisions, len(starts)), "chance": bars.ravel(), "top": tops.ravel()}
+    )
+    colours = tuple(decision_colours(regions.decisions).items())
+    return Chart(_stops(colours, size_title(regions.endpoint), height), {"stops": table})
+
+
+@specification
+def _curves(
+    colours: tuple[tuple[str, str], ...], x_title: str, y_title: str, y_format: str, zero: bool, height: int
+) -> alt.TopLevelMixin:
+    ticks = alt.Axis(tickCount=5, format=".4~p" if y_format.endswith("%") else ",.6~g")
+    curves = source("curves").encode(
+        alt.X("truth:Q", title=x_title, scale=alt.Scale(nice=False, zero=False), axis=alt.Axis(tickCount=6)),
+        alt.Y("result:Q", title=y_title, scale=alt.Scale(zero=zero), axis=ticks),
+        colour_by("curve", dict(colours), legend=len(colours) > 1),
+    )
+    tooltip = [
+        "curve:N",
+        alt.Tooltip("truth:Q", title=x_title),
+        alt.Tooltip("result:Q", title=y_title, format=y_format),
+    ]
+    targets = curves.mark_circle(size=200, opacity=0, aria=False).encode(tooltip=tooltip)
+    return alt.layer(*marks_layer(), curves.mark_line(), targets).properties(height=height)
+
+
+@specification
+def _stops(colours: tuple[tuple[str, str], ...], x_title: str, height: int) -> alt.TopLevelMixin:
+    bars = source("stops").transform_calculate(bottom="datum.top - datum.chance").mark_rect()
+    return bars.encode(
+        alt.X(
+            "left:Q",
+            title=x_title,
+            scale=alt.Scale(nice=False, zero=True),
+            axis=alt.Axis(tickCount=7, grid=False),
+        ),
+        alt.Y("top:Q", title="Chance of stopping", axis=alt.Axis(tickCount=5, format=".4~p")),
+        colour_by("decision", dict(colours)),
+        x2="right:Q",
+        y2="bottom:Q",
+        tooltip=[
+            "decision:N",
+            alt.Tooltip("first:Q", title="from", format=","),
+            alt.Tooltip("last:Q", title="to", format=","),
+            alt.Tooltip("chance:Q", format=".2%"),
+        ],
+    ).properties(height=height)

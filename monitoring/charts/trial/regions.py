@@ -1,0 +1,129 @@
+"""Stop regions, with trials' paths over them."""
+
+from collections.abc import Mapping
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from monitoring.charts.chart import Chart, source, specification
+from monitoring.charts.style import HEIGHT, colour_by, decision_colours
+from monitoring.charts.trial.axes import capital, size_title
+from monitoring.charts.trial.region_tables import Axis, is_logarithmic, plane_tables, region_tables
+from monitoring.trials.boundaries import Section
+from monitoring.trials.monitor import Monitoring
+
+Colours = tuple[tuple[str, str], ...]
+# Follows the page's text, so that it shows in a light and a dark theme.
+INK = "currentColor"
+
+
+def best_axis(section: Section) -> Axis:
+    """Counts while single ones can be told apart; after that they crowd along a diagonal."""
+    endpoint, last = section.regions.endpoint, section.regions.sizes[-1]
+    return "statistic" if last <= {"binary": 60, "two-arm-count": 200}.get(endpoint.kind, 0) else "estimate"
+
+
+def regions_chart(
+    section: Section,
+    *,
+    paths: pd.DataFrame | None = None,
+    crossing: float | None = None,
+    axis: Axis | None = None,
+    marks: Mapping[str, float] | None = None,
+    log_n: bool = False,
+    height: int = HEIGHT,
+) -> Chart:
+    """The regions of `design.section()`, look by look.
+
+    `paths` is `simulation.paths()` at one truth, or `monitored_path(result)`. Several paths are coloured by
+    their decision and end in a dot; a single one is ringed at the size `crossing`. `marks` labels values of
+    θ, on the estimate's axis only.
+
+    >>> regions_chart(design.section(), paths=monitored_path(result), crossing=result.n)
+    """
+    axis = axis or best_axis(section)
+    tables = region_tables(section, axis, paths=paths, crossing=crossing, marks=marks, log_n=log_n)
+    return Chart(_regions(*region_style(section, axis), log_n, height), tables)
+
+
+def monitored_path(result: Monitoring) -> pd.DataFrame:
+    """One monitored or replayed trial, in the columns of `Simulation.paths`."""
+    track, endpoint = result.path(), result.regions.endpoint
+    values = {"statistic": endpoint.displayed(track.value), "estimate": endpoint.estimate(track)}
+    columns = {key: np.broadcast_to(value, track.n.shape) for key, value in values.items()}
+    return pd.DataFrame({"trial": 1, "n": track.n, **columns, "decision": result.decision or ""})
+
+
+def plane_chart(section: Section, *, point: tuple[float, float] | None = None, height: int = HEIGHT) -> Chart:
+    """One look of two binary arms, from `design.section(look=...)`. `point` is (control, treatment)."""
+    tables, frame = plane_tables(section, point), section.frames[0]
+    titles = (
+        f"Events among {frame.control_size:,.0f} on control",
+        f"Events among {frame.size:,.0f} on treatment",
+    )
+    return Chart(_regions(region_style(section, "statistic")[0], *titles, False, False, height), tables)
+
+
+def region_style(section: Section, axis: Axis) -> tuple[Colours, str, str, bool]:
+    """The first arguments of `region_layers`."""
+    endpoint = section.regions.endpoint
+    name = endpoint.statistic_name if axis == "statistic" else f"observed {endpoint.scale.name}"
+    colours = tuple(decision_colours(section.regions.decisions).items())
+    title = capital(name.replace("success probability", "share of successes"))
+    return colours, size_title(endpoint), title, is_logarithmic(section, axis)
+
+
+def region_layers(
+    colours: Colours, x_title: str, y_title: str, log_y: bool, log_n: bool = False
+) -> list[alt.Chart]:
+    """The axes and the regions, from the tables "window", "regions" and "levels"."""
+    x, y = (alt.Scale(type="log" if log else "linear", nice=False, zero=False) for log in (log_n, log_y))
+    window = source("window").mark_point(opacity=0, aria=False)
+    window = window.encode(
+        alt.X(
+            "n:Q",
+            title=x_title,
+            scale=x,
+            axis=alt.Axis(tickCount=4 if log_n else 7, format=",.6~g", grid=False),
+        ),
+        alt.Y(
+            "value:Q", title=y_title, scale=y, axis=alt.Axis(tickCount=6, format=",.6~g", labelOverlap=True)
+        ),
+    )
+    cells = source("regions").encode(alt.Y("low:Q", stack=None), y2="high:Q")
+    areas = cells.transform_fold(["left", "right"], as_=["side", "edge"]).mark_area(opacity=0.42)
+    tooltip = ["decision:N", alt.Tooltip("n:Q", title=x_title, format=",")]
+    tooltip += [alt.Tooltip(f"{end}:Q", format=".5~g") for end in ("from", "to")]
+    levels = source("levels").encode(y="value:Q")
+    return [
+        window,
+        areas.encode(colour_by("decision", dict(colours)), x="edge:Q", detail="run:N"),
+        cells.mark_rect(opacity=0, aria=False).encode(x="left:Q", x2="right:Q", tooltip=tooltip),
+        levels.mark_rule(strokeDash=[4, 3], strokeWidth=1.5),
+        levels.mark_text(align="right", dx=-34, dy=-9, color=INK).encode(text="mark:N", x=alt.value("width")),
+    ]
+
+
+def path_layers(colours: Colours) -> list[alt.Chart]:
+    """Many trials from "paths" and "ends"; one from "path", ringed at "crossing"."""
+    place, colour = (alt.X("n:Q"), alt.Y("value:Q")), colour_by("decision", dict(colours))
+    tooltip = [alt.Tooltip("n:Q", format=","), alt.Tooltip("value:Q", format=".5~g")]
+    ends = source("ends").mark_circle(size=42, opacity=0.95)
+    return [
+        source("paths").mark_line(strokeWidth=1, opacity=0.5).encode(*place, colour, detail="trial:N"),
+        ends.encode(*place, colour, tooltip=["trial:N", "decision:N", *tooltip]),
+        source("path").mark_line(strokeWidth=2, color=INK).encode(*place),
+        source("path").mark_circle(size=16, color=INK, opacity=1).encode(*place, tooltip=tooltip),
+        source("crossing")
+        .mark_point(size=260, strokeWidth=3, color=INK, opacity=1)
+        .encode(*place, tooltip=tooltip),
+    ]
+
+
+@specification
+def _regions(
+    colours: Colours, x_title: str, y_title: str, log_y: bool, log_n: bool, height: int
+) -> alt.TopLevelMixin:
+    layers = *region_layers(colours, x_title, y_title, log_y, log_n), *path_layers(colours)
+    return alt.layer(*layers).properties(height=height)

@@ -1,0 +1,165 @@
+"""What the trial pages share: their header, their tables and their wording."""
+
+import json
+from pprint import pformat
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from monitoring.charts.chart import Chart
+from monitoring.charts.trial.axes import capital, truth_title
+from monitoring.trials.design import Design
+from monitoring.trials.fields import listing
+from monitoring.ui.current import current_design
+from monitoring.ui.lesson import _STYLE
+from monitoring.ui.navigation import page_path
+from monitoring.ui.summary_panel import number_text, small_table
+from monitoring.ui.text import escape
+
+_PLAIN_ROWS = 12
+_INLINE_DESIGN = 4_000
+_WORDS = {
+    "mse": "Mean squared error",
+    "sd": "Standard deviation",
+    "width": "Interval width",
+    "treatment_n": "On treatment",
+    "control_n": "On control",
+    "control": "True control value",
+}
+
+
+def page_style() -> None:
+    """The margins of every page. Text in `st.container(key="takeaway")` is set as the page's answer."""
+    st.html(_STYLE)
+
+
+def trial_header(title: str) -> Design:
+    """The page's title and a link to change the current design, which is returned."""
+    page_style()
+    design = current_design()
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        st.title(title, anchor=False, width="content")
+        st.page_link(
+            page_path("design"),
+            label=escape(design.name),
+            icon=":material/edit:",
+            help="The current design. Click to change it.",
+        )
+    return design
+
+
+def percent(chance: float) -> str:
+    """For a sentence: 89%, 2.5%, 0.42%, 99.3%. It never rounds to 0% or 100%."""
+    nearer = min(chance, 1 - chance)
+    if nearer < 0.0001:
+        return "under 0.01%" if chance < 0.5 else "over 99.99%"
+    return f"{chance:.{0 if nearer >= 0.1 else 1 if nearer >= 0.01 else 2}%}"
+
+
+def quoted(decisions: tuple[str, ...] | list[str]) -> str:
+    """Markdown for “tails” or “heads”."""
+    return listing([f"“{escape(name)}”" for name in decisions], "or")
+
+
+def column_title(column: str, design: Design) -> str:
+    """A result's column in words. A decision keeps its name."""
+    endpoint = design.endpoint
+    if column in design.decisions:
+        return capital(column)
+    if column.endswith("_se"):
+        return f"{column_title(column.removesuffix('_se'), design)}, Monte Carlo error"
+    own = {
+        "truth": truth_title(endpoint),
+        "n": capital(endpoint.unit),
+        "expected_n": f"Expected {endpoint.unit}",
+    }
+    return (own | _WORDS).get(column) or capital(column.replace("_", " "))
+
+
+def results_table(table: pd.DataFrame, design: Design, name: str = "results") -> None:
+    """A table of results with words for column names. `name`.csv has every digit.
+
+    Numbers in a column named after a decision, or "coverage", are chances. Text is shown as it is.
+    """
+    titles = [column_title(str(column), design) for column in table]
+    chances = [str(column).removesuffix("_se") in (*design.decisions, "coverage") for column in table]
+    with st.container(gap=None):
+        if len(table) <= _PLAIN_ROWS:
+            cells = [_texts(table[column], chance) for column, chance in zip(table, chances, strict=True)]
+            small_table(titles, zip(*cells, strict=True))
+        else:
+            formats = {
+                str(column): st.column_config.NumberColumn(title, format="%.4f" if chance else "%.6g")
+                if table[column].dtype.kind == "f"
+                else title
+                for column, title, chance in zip(table, titles, chances, strict=True)
+            }
+            st.dataframe(table, hide_index=True, column_config=formats, placeholder="–")
+        st.download_button(
+            ":gray[:small[Table (CSV)]]",
+            Chart({}, {name: table}).to_csv,
+            file_name=f"{name}.csv",
+            mime="text/csv",
+            key=f"table-{name}",
+            on_click="ignore",
+            type="tertiary",
+        )
+
+
+def _texts(column: "pd.Series[float]", chances: bool) -> list[str]:
+    if column.dtype.kind == "M":
+        return ["–" if pd.isna(day) else f"{day:%Y-%m-%d}" for day in column]
+    if column.dtype.kind not in "fi":
+        return ["–" if pd.isna(cell) else str(cell) for cell in column]
+
+    def text(value: float) -> str:
+        if np.isnan(value):
+            return "–"
+        if chances:
+            return "< 0.01%" if 0 < value < 1e-4 else "> 99.99%" if value > 1 - 1e-4 else f"{value:.2%}"
+        given = column.name in ("truth", "control", "n")
+        return f"{value:z,.10g}".replace("-", "−") if given else number_text(value)
+
+    return [text(value) for value in column]
+
+
+def control_input(design: Design, *, key: str = "control") -> float | None:
+    """The control arm's true value, where results depend on it; otherwise None, and nothing is drawn."""
+    planned = design.question.control
+    if planned is None:
+        return None
+    rate = design.endpoint.space == "plane"
+    return st.number_input(
+        f"True control {'rate' if rate else 'mean'}",
+        0.0 if rate else None,
+        1.0 if rate else None,
+        float(planned),
+        0.05 if rate else 1.0,
+        "%g",
+        # A design with another planned value starts from it.
+        key=f"{key}-{design.endpoint.kind}-{planned}",
+        help="This design's results depend on the control arm as well as on the effect.",
+    )
+
+
+def in_python(design: Design, *lines: str, imports: str = "") -> None:
+    """A folded script that builds `design` and goes on with `lines`. `imports` holds further imports."""
+    fold = st.expander("In Python", icon=":material/code:", key="in-python", on_change="rerun")
+    if fold.open:
+        fold.code(python_script(design, *lines, imports=imports))
+
+
+def python_script(design: Design, *lines: str, imports: str = "") -> str:
+    text = json.dumps(design.to_dict(), default=str)
+    if len(text) > _INLINE_DESIGN:
+        name, call = "load_design", '"design.toml"'
+    else:
+        keys = [
+            f"{key}={pformat(value, width=96, sort_dicts=False, compact=True)},"
+            for key, value in json.loads(text).items()
+        ]
+        name, call = "Design", "\n    ".join(["", *"\n".join(keys).split("\n")]) + "\n"
+    return "\n".join(
+        [f"from monitoring import {name}", *imports.splitlines(), "", f"design = {name}({call})", *lines]
+    )

@@ -63,8 +63,8 @@ def _likely(block: LineStops) -> LineStops:
     )
 
 
-def _cut_at_coverage(regions: Regions, truths: Floats, tails: Floats) -> Partition:
-    """The regions, cut too where an interval's end meets a truth: quadrature cannot see across a jump."""
+def coverage_cuts(regions: Regions, truths: Floats, tails: Floats) -> Floats:
+    """At each look, the estimates at which an interval's end meets one of the truths."""
     endpoint, looks = regions.endpoint, np.arange(regions.last + 1)[:, None]
     assert isinstance(endpoint, Estimated)
     frames, thetas = regions.frames[looks], np.repeat(truths, 2)
@@ -76,5 +76,11 @@ def _cut_at_coverage(regions: Regions, truths: Floats, tails: Floats) -> Partiti
         middle = (low + high) / 2
         short = endpoint.posterior(frames.at(middle)).cdf(thetas) > targets
         low, high = np.where(short, middle, low), np.where(short, high, middle)
-    cuts = np.sort(np.hstack([regions.partition.cuts, high]), axis=1)
+    return high
+
+
+def _cut_at_coverage(regions: Regions, truths: Floats, tails: Floats) -> Partition:
+    """The regions, cut too where coverage jumps: quadrature cannot see across a jump."""
+    looks = np.arange(regions.last + 1)[:, None]
+    cuts = np.sort(np.hstack([regions.partition.cuts, coverage_cuts(regions, truths, tails)]), axis=1)
     return Partition(cuts, regions.partition.at(looks, np.hstack([np.full((len(cuts), 1), -np.inf), cuts])))

@@ -12,7 +12,7 @@ from monitoring.exact.counts import BINOMIAL
 from monitoring.exact.gaussian import carry
 from monitoring.exact.lattice import stopping_states
 from monitoring.exact.partition import GO_ON, Partition
-from monitoring.exact.plane import stopping_planes
+from monitoring.exact.plane import StoppingPlane, stopping_planes
 from monitoring.inference.distributions import Normal
 from monitoring.trials.endpoints.counted import Counted
 from monitoring.trials.endpoints.estimated import Estimated
@@ -139,19 +139,26 @@ def _estimate_stops(
             yield LineStops(rows, look[part], label[part], statistic, density * weights[part])
 
 
-def _plane_stops(regions: Regions, rates: Floats, controls: Floats) -> Iterator[Stops]:
+def weighted_planes(
+    regions: Regions, rates: tuple[float, float], controls: tuple[float, float]
+) -> Iterator[StoppingPlane]:
+    """Each look's truth-free weights, which serve all rates of the two arms within these ranges."""
     sizes, control_sizes = (
         size.astype(np.int64) for size in (regions.frames.size, regions.frames.control_size)
     )
+    low, high = BINOMIAL.window(sizes, *rates)
+    control_low, control_high = BINOMIAL.window(control_sizes, *controls)
+    work = float((high - low + 1) @ (control_high - control_low + 1))
+    limits.check_limit("pairs of counts over all looks", work, limits.TWO_ARM_STATES)
+    return stopping_planes(sizes, control_sizes, regions.plane, rates, controls)
+
+
+def _plane_stops(regions: Regions, rates: Floats, controls: Floats) -> Iterator[Stops]:
+    sizes, control_sizes = regions.frames.size, regions.frames.control_size
     # Groups span about a thousand counts in each arm.
     for rows in _neighbours(rates * sizes[-1] / 1000, controls * control_sizes[-1] / 1000):
         spans = [(float(values[rows].min()), float(values[rows].max())) for values in (rates, controls)]
-        (low, high), (control_low, control_high) = map(
-            BINOMIAL.window, (sizes, control_sizes), *zip(*spans, strict=True)
-        )
-        work = float((high - low + 1) @ (control_high - control_low + 1))
-        limits.check_limit("pairs of counts over all looks", work, limits.TWO_ARM_STATES)
-        for plane in stopping_planes(sizes, control_sizes, regions.plane, spans[0], spans[1]):
+        for plane in weighted_planes(regions, *spans):
             look = plane.look
             yield PlaneStops(
                 rows,

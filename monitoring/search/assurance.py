@@ -1,0 +1,260 @@
+"""Bayesian operating characteristics: how a design does when the truth is drawn from a design prior."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from monitoring.arrays import Floats, floats
+from monitoring.inference.checks import check_proportion
+from monitoring.search.assurance_stops import PriorStops, prior_stops, simulated_stops
+from monitoring.trials.design import FALLBACK_SEED, FALLBACK_TRIALS, Design
+from monitoring.trials.endpoints.base import Endpoint, TwoArms
+from monitoring.trials.endpoints.measured import Measured
+from monitoring.trials.endpoints.two_arm_normal import TwoArmNormal
+from monitoring.trials.estimation import point_estimate
+from monitoring.trials.fields import listing, plain, validate
+from monitoring.trials.priors import PriorPart
+from monitoring.trials.rules.base import Claim
+
+# A verdict rarer than this is lost in the tails that are left out, so nothing is said given it.
+_RAREST = 1e-10
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """One decision, or several pooled. The last two are None if it makes no claim about θ.
+
+    `right` is the chance that the claim is true given that the verdict was reached; None if it never is.
+    """
+
+    decisions: tuple[str, ...]
+    claim: str
+    chance: float
+    prior_probability: float | None
+    right: float | None
+
+    @property
+    def wrong(self) -> float | None:
+        return None if self.right is None else 1 - self.right
+
+
+@dataclass(frozen=True, eq=False)
+class Assurance:
+    """Results averaged over the design prior, which is the prior of `world`. Each is computed when asked for."""
+
+    design: Design
+    world: Endpoint = field(repr=False)
+    level: float
+
+    @property
+    def exact(self) -> bool:
+        return self.design.endpoint.space != "simulated"
+
+    @property
+    def method(self) -> str:
+        if self.exact:
+            return self.design.operating_characteristics(control=self.design.question.control).method
+        return (
+            f"Simulated: {FALLBACK_TRIALS:,} trials with the truth drawn from the design prior, seed "
+            f"{FALLBACK_SEED}. A chance's Monte Carlo error is at most {0.5 / FALLBACK_TRIALS**0.5:.2g}, "
+            "and larger given a rare verdict."
+        )
+
+    @property
+    def description(self) -> str:
+        """The design prior in words."""
+        return self.world.describe_model() if isinstance(self.world, TwoArms) else self.world.describe()
+
+    @cached_property
+    def _claims(self) -> list[list[Claim]]:
+        """For each rule and then `otherwise`: its claim, or failing that those of its decision's rules."""
+        specification = self.design.specification
+        own = [(rule.decision, rule.claim(specification)) for rule in specification.rules]
+        return [
+            [claim] if claim else _union(other for name, other in own if name == decision and other)
+            for decision, claim in [*own, (specification.otherwise, None)]
+        ]
+
+    @cached_property
+    def _ends(self) -> list[float]:
+        return sorted(
+            {end for claims in self._claims for claim in claims for end in claim} - {np.inf, -np.inf}
+        )
+
+    def _stops(self, tails: Floats | None = None) -> Iterator[PriorStops]:
+        if not self.exact:
+            return simulated_stops(self.design.regions, self.world, FALLBACK_TRIALS, FALLBACK_SEED)
+        return prior_stops(self.design.regions, _on_theta(self.world), floats(self._ends), tails)
+
+    @cached_property
+    def _totals(self) -> tuple[dict[float, Floats], float]:
+        """For each end of a claim, the chance of each label jointly with θ below it; and the mean of n."""
+        labels, size = len(self._claims), 0.0
+        below = {end: np.zeros(labels) for end in (-np.inf, *self._ends, np.inf)}
+        for block in self._stops():
+            # States that go on have no mass, so their label may be any.
+            label = np.maximum(block.label, 0).ravel()
+            for end in (*self._ends, np.inf):
+                joint = block.mass if end == np.inf else block.mass * block.truth.cdf(end)
+                below[end] += np.bincount(label, joint.ravel(), labels)
+            size += float((block.mass * self.design.looks[block.look]).sum())
+        total = float(below[np.inf].sum())
+        if not abs(total - 1) < 1e-4:
+            raise ValueError("The design prior is too extreme to integrate over; give a more moderate one.")
+        return {end: joint / total for end, joint in below.items()}, size / total
+
+    def _joint(self, claims: Iterable[Claim]) -> Floats:
+        below = self._totals[0]
+        return sum((below[high] - below[low] for low, high in claims), below[-np.inf])
+
+    def verdict(self, decisions: str | Sequence[str]) -> Verdict:
+        """One decision, or several pooled. Each trial is judged by the claim of the rule that stopped it."""
+        names, regions = (decisions,) if isinstance(decisions, str) else tuple(decisions), self.design.regions
+        wanted = [regions.decision_index(name) for name in names]
+        labels = np.flatnonzero(np.isin(regions.decision_of[:-1], wanted))
+        chance = _chance(self._totals[0][np.inf][labels].sum())
+        if not all(self._claims[label] for label in labels):
+            return Verdict(names, "", chance, None, None)
+        claims = _union(claim for label in labels for claim in self._claims[label])
+        right = sum(self._joint(self._claims[label])[label] for label in labels)
+        prior = self.world.posterior(self.world.planned(floats(0)))
+        ends = {end: float(prior.cdf(end)) for end in self._ends} | {-np.inf: 0.0, np.inf: 1.0}
+        return Verdict(
+            names,
+            listing([_describe_claim(claim) for claim in claims], "or"),
+            chance,
+            _chance(sum(ends[high] - ends[low] for low, high in claims)),
+            _chance(right / chance) if chance > _RAREST else None,
+        )
+
+    @cached_property
+    def finding(self) -> Verdict:
+        """The decisions that count as a finding, pooled. Its `chance` is the assurance."""
+        return self.verdict(self.design.question.decisions)
+
+    @cached_property
+    def verdicts(self) -> tuple[Verdict, ...]:
+        """Each decision, and then the findings pooled if there are several."""
+        pooled = [self.finding] if len(self.design.question.decisions) > 1 else []
+        return (*map(self.verdict, self.design.decisions), *pooled)
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """A row for each of `verdicts`: decision, claim, chance, prior_probability and right."""
+        rows = [
+            (listing(one.decisions, "or"), one.claim, one.chance, one.prior_probability, one.right)
+            for one in self.verdicts
+        ]
+        return pd.DataFrame(rows, columns=["decision", "claim", "chance", "prior_probability", "right"])
+
+    @property
+    def expected_n(self) -> float:
+        return self._totals[1]
+
+    @cached_property
+    def bias(self) -> float | None:
+        """The posterior mean minus the truth, on average; for a ratio or an efficacy, of the log ratio.
+
+        None where it does not exist: a normal prior shrinks by a share of θ, and a Cauchy θ has no mean.
+        """
+        endpoint = self.design.endpoint
+        if _has_no_mean(self.world) and _shrinks_without_limit(endpoint):
+            return None
+        errors = (
+            block.mass
+            * (
+                point_estimate(endpoint, endpoint.posterior(block.statistic))
+                - point_estimate(endpoint, block.truth)
+            )
+            for block in self._stops()
+        )
+        return float(sum(error.sum() for error in errors))
+
+    @cached_property
+    def coverage(self) -> float:
+        """The chance that the equal-tailed interval at stopping holds the truth."""
+        tails, total = floats([1 - self.level, 1 + self.level]) / 2, 0.0
+        for block in self._stops(tails):
+            posterior = self.design.endpoint.posterior(block.statistic)
+            low, high = posterior.quantile(tails.reshape(2, *[1] * block.mass.ndim))
+            total += (block.mass * (block.truth.cdf(high) - block.truth.cdf(low))).sum()
+        return _chance(total)
+
+
+def assurance(
+    design: Design, prior: Any = None, *, control_prior: Any = None, level: float = 0.95
+) -> Assurance:
+    """How the design does when θ is drawn from a design prior. Trials are still analysed as the design says.
+
+    Args:
+        prior: Written as in a design file; with `control_prior`, it replaces that key of the endpoint.
+        level: Of the interval whose coverage is given.
+
+    >>> from monitoring import load_example
+    >>> round(assurance(load_example("coin")).finding.wrong, 2)
+    0.03
+    """
+    check_proportion(level=level)
+    endpoint, given = design.endpoint, {"prior": prior, "control_prior": control_prior}
+    if control_prior is not None and "control_prior" not in type(endpoint).model_fields:
+        raise ValueError(f"The {endpoint.kind} endpoint has no control_prior; give prior alone.")
+    changes = {key: value for key, value in given.items() if value is not None}
+    world = validate(type(endpoint), plain(endpoint) | changes) if changes else endpoint
+    if any(part.family == "flat" for part in world.prior + (getattr(world, "control_prior", None) or ())):
+        raise ValueError(
+            "A flat prior is improper, so no truth can be drawn from it. Give a proper design prior, "
+            "such as { normal = [0, 1] }."
+        )
+    if isinstance(world, Measured) and isinstance(endpoint, Measured) and endpoint.known_sd > world.known_sd:
+        raise ValueError("This design's sd is known, so its design prior must be on θ, not normal_gamma.")
+    return Assurance(design, world, level)
+
+
+def _on_theta(world: Endpoint) -> Endpoint:
+    """Priors on two normal arms, as the prior that they put on the difference."""
+    if not isinstance(world, TwoArmNormal) or world.control_prior is None:
+        return world
+    prior = world.working_posterior(world.planned(floats(0)))
+    parts = zip(prior.weights, prior.parts.mean, prior.parts.sd, strict=True)
+    on_theta = tuple(
+        PriorPart.model_construct(weight=weight, normal=(mean, sd)) for weight, mean, sd in parts
+    )
+    return world.model_copy(update={"prior": on_theta, "control_prior": None})
+
+
+def _has_no_mean(world: Endpoint) -> bool:
+    return any(
+        part.cauchy or (part.student_t or [2])[0] <= 1 or (part.normal_gamma or [1] * 3)[2] <= 0.5
+        for part in world.prior
+        if part.weight
+    )
+
+
+def _shrinks_without_limit(endpoint: Endpoint) -> bool:
+    return all(part.family in ("normal", "normal_gamma") for part in endpoint.prior if part.weight)
+
+
+def _chance(value: float) -> float:
+    return float(np.clip(value, 0, 1))
+
+
+def _union(claims: Iterable[Claim]) -> list[Claim]:
+    """Intervals that overlap, merged; those that only touch stay apart, as θ < 0.5 or θ > 0.5."""
+    merged: list[Claim] = []
+    for low, high in sorted(claims):
+        if merged and low < merged[-1][1]:
+            merged[-1] = merged[-1][0], max(merged[-1][1], high)
+        else:
+            merged.append((low, high))
+    return merged
+
+
+def _describe_claim(claim: Claim) -> str:
+    low, high = claim
+    if high == np.inf:
+        return "any θ" if low == -np.inf else f"θ > {low:g}"
+    return f"θ < {high:g}" if low == -np.inf else f"{low:g} < θ < {high:g}"

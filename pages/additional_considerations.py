@@ -14,8 +14,8 @@ from monitoring.lessons.dirichlet_process import expected_clusters, posterior_di
 from monitoring.samplers.diagnostics import diagnose
 from monitoring.ui.chart import show
 from monitoring.ui.lesson import Lesson, lesson
-from monitoring.ui.sampling import diagnostics_panel, number, show_scrubbed, span, worth
-from monitoring.ui.summary_panel import probability_text, summary_panel
+from monitoring.ui.sampling import diagnostics_panel, show_scrubbed, span, worth
+from monitoring.ui.summary_panel import number_text, probability_text, summary_panel
 
 
 def marginals(page: Lesson) -> None:
@@ -57,8 +57,8 @@ def marginals(page: Lesson) -> None:
     drawn, exact = summarize(fit.slope), summarize(fit.exact_slope)
     page.takeaway(
         "Ignoring the other parameters' draws gives the slope a 95% interval of "
-        f"**{span(drawn.interval, '.2f')}**; the exact t gives {span(exact.interval, '.2f')}. Its "
-        f"correlation with the intercept is {number(fit.correlation, '.2f')}."
+        f"**{span(drawn.interval)}**; the exact t gives {span(exact.interval)}. Its "
+        f"correlation with the intercept is {number_text(round(fit.correlation, 2))}."
     )
     title, (low, high) = "Slope, mm Hg for each mg", fit.exact_slope.quantile([0.0005, 0.9995])
     show(cloud_chart(fit, x_title=title, window=(low, high)), "joint-draws")
@@ -66,7 +66,8 @@ def marginals(page: Lesson) -> None:
         histogram_chart(fit.slope, fit.exact_slope, x_title=title, window=(low, high), height=230),
         "histogram",
     )
-    summary_panel({"Draws": drawn, "Exact": exact})
+    with page.details:
+        summary_panel({"Draws": drawn, "Exact": exact})
 
 
 def phases(page: Lesson) -> None:
@@ -118,15 +119,16 @@ def phases(page: Lesson) -> None:
     show(
         density_chart(curves, x_title="Response rate θ", shade=shade, marks=marks, window=(0, 1)), "borrowing"
     )
-    summary_panel(
-        {"With phase II": summarize(posterior), "Phase III alone": summarize(alone)},
-        probabilities={f"P(θ > {standard:g})": lambda each: each.probability(above=standard)},
-    )
+    with page.details:
+        summary_panel(
+            {"With phase II": summarize(posterior), "Phase III alone": summarize(alone)},
+            probabilities={f"P(θ > {standard:g})": lambda each: each.probability(above=standard)},
+        )
 
 
 def five_outcomes(page: Lesson) -> None:
     observed = ", ".join(
-        f"{name.lower()} {number(effect, '+.2f')}" for name, effect in example.OBSERVED_EFFECTS.items()
+        f"{name.lower()} {number_text(effect)}" for name, effect in example.OBSERVED_EFFECTS.items()
     )
     page.idea(
         "Any statement about the parameters has a posterior probability: the share of joint draws in which "
@@ -227,7 +229,8 @@ def hamiltonian(page: Lesson) -> None:
     paths = {name: np.vstack([example.RIDGE_END, chains.draws[0, :100]]) for name, chains in runs.items()}
     show_scrubbed(path_chart(paths, target.contours(), label="Draws", shown=25), "paths")
     show(autocorrelation_chart(first, lags=40), "autocorrelation")
-    diagnostics_panel(diagnostics)
+    with page.details:
+        diagnostics_panel(diagnostics)
 
 
 def dirichlet_process(page: Lesson) -> None:

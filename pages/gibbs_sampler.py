@@ -100,11 +100,12 @@ def normal_gamma(page: Lesson) -> None:
     values, posterior = model.sample(draws=draws, seed=seed).draws[..., column], model.exact()[column]
     drawn, exact, diagnostics = summarize(values), summarize(posterior), diagnose(values)
     page.takeaway(
-        f"The draws give {name[-1]} a 95% interval of **{span(drawn.interval, '#.4g')}**; the exact one is "
-        f"{span(exact.interval, '#.4g')}. The {values.size:,} draws {worth(diagnostics)}."
+        f"The draws give {name[-1]} a 95% interval of **{span(drawn.interval)}**; the exact one is "
+        f"{span(exact.interval)}. The {values.size:,} draws {worth(diagnostics)}."
     )
     show(histogram_chart(values, posterior, x_title=name), "histogram")
-    summary_panel({"Draws": drawn, "Exact": exact})
+    with page.details:
+        summary_panel({"Draws": drawn, "Exact": exact})
 
 
 def blocking(page: Lesson) -> None:
@@ -145,7 +146,8 @@ def blocking(page: Lesson) -> None:
         "trace",
     )
     show(autocorrelation_chart(runs, lags=50), "autocorrelation")
-    diagnostics_panel(diagnostics)
+    with page.details:
+        diagnostics_panel(diagnostics)
 
 
 def metropolis_step(page: Lesson) -> None:
@@ -186,9 +188,11 @@ def metropolis_step(page: Lesson) -> None:
         histogram_chart(shape, posterior, x_title="Weibull shape k", marks={"Constant hazard": 1.0}),
         "histogram",
     )
-    summary_panel(
-        {"Draws": drawn, "Exact": exact}, probabilities={"P(k > 1)": lambda each: each.probability(above=1)}
-    )
+    with page.details:
+        summary_panel(
+            {"Draws": drawn, "Exact": exact},
+            probabilities={"P(k > 1)": lambda each: each.probability(above=1)},
+        )
 
 
 PARTS = {

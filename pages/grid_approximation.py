@@ -66,11 +66,12 @@ def coarse_to_fine(page: Lesson) -> None:
     approximate, exact = summarize(grid), summarize(posterior)
     page.takeaway(
         f"On {points:,} points the posterior mean is **{approximate.mean:.4f}** and the 95% interval "
-        f"{span(approximate.interval, '.3f')}. The exact answers are **{exact.mean:.4f}** and "
-        f"{span(exact.interval, '.3f')}."
+        f"{span(approximate.interval)}. The exact answers are **{exact.mean:.4f}** and "
+        f"{span(exact.interval)}."
     )
     show(grid_chart(grid, posterior, as_density=not as_masses), "grid")
-    summary_panel({"Grid": approximate, "Exact": exact})
+    with page.details:
+        summary_panel({"Grid": approximate, "Exact": exact})
 
 
 def tosses_control(page: Lesson, default: str, key: str) -> Integers:
@@ -115,7 +116,10 @@ def biased_coin(page: Lesson) -> None:
         "the tosses."
     )
     show_scrubbed(tosses_chart(grids, tosses, example.after_each_toss(tosses).sf(0.5).tolist()), "tosses")
-    summary_panel({"Grid": summarize(grids[-1]), "Exact": exact}, probabilities={"P(θ > 0.5)": favours_heads})
+    with page.details:
+        summary_panel(
+            {"Grid": summarize(grids[-1]), "Exact": exact}, probabilities={"P(θ > 0.5)": favours_heads}
+        )
 
 
 def order(page: Lesson) -> None:
@@ -201,10 +205,11 @@ def when_to_stop(page: Lesson) -> None:
         bars_chart(list(endings), chances, x_title="How the trial ends", colours=decision_colours(endings)),
         "endings",
     )
+    link = {"design": example.coin_design(budget).to_link()}
     with st.container(horizontal=True):
         for name, label in ONWARD.items():
             if page_path(name).exists():
-                st.page_link(page_path(name), label=label, icon=":material/arrow_forward:")
+                st.page_link(page_path(name), label=label, icon=":material/arrow_forward:", query_params=link)
 
 
 PARTS = {

@@ -133,7 +133,8 @@ def tuning(page: Lesson) -> None:
     traces = {f"Chain {number}": chain for number, chain in enumerate(run.whole[:TRACED], start=1)}
     show(trace_chart(traces, y_title="Rate θ", burn_in=run.whole.shape[1] - draws.shape[1]), "trace")
     show(autocorrelation_chart({"Draws": draws}, lags=50), "autocorrelation")
-    diagnostics_panel({f"All {len(draws)} chains" if len(draws) > 1 else "The chain": diagnostics})
+    with page.details:
+        diagnostics_panel({f"All {len(draws)} chains" if len(draws) > 1 else "The chain": diagnostics})
 
 
 def using_the_draws(page: Lesson) -> None:
@@ -195,9 +196,11 @@ def using_the_draws(page: Lesson) -> None:
         )
     title, limits = ("exp θ", (0.0, 100.0)) if exponentiate else ("Poisson rate θ", (1.0, 5.5))
     show(histogram_chart(values, posterior, x_title=title, window=limits, marks={"θ = 2": cut}), "histogram")
-    summary_panel(
-        {"Draws": drawn, "Exact": exact}, probabilities={"P(θ > 2)": lambda each: each.probability(above=cut)}
-    )
+    with page.details:
+        summary_panel(
+            {"Draws": drawn, "Exact": exact},
+            probabilities={"P(θ > 2)": lambda each: each.probability(above=cut)},
+        )
 
 
 PARTS = {"Step by step": step_by_step, "Tuning": tuning, "Using the draws": using_the_draws}

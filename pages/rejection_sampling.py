@@ -12,8 +12,8 @@ from monitoring.lessons import rejection_sampling as example
 from monitoring.samplers.rejection import Rejection
 from monitoring.ui.chart import show
 from monitoring.ui.lesson import Lesson, lesson
-from monitoring.ui.sampling import number, show_scrubbed
-from monitoring.ui.summary_panel import summary_panel
+from monitoring.ui.sampling import show_scrubbed
+from monitoring.ui.summary_panel import number_text, summary_panel
 
 WINDOW = (-4.5, 4.5)
 BOUNDS = ("The lecture's", "The least that is valid", "My own")
@@ -92,7 +92,8 @@ def under_the_envelope(page: Lesson) -> None:
     )
     target = example.two_humps()
     show(histogram_chart(result.draws, target, x_title="Parameter θ", window=WINDOW, height=260), "histogram")
-    summary_panel({f"{len(result.draws):,} draws": summarize(result.draws), "Exact": summarize(target)})
+    with page.details:
+        summary_panel({f"{len(result.draws):,} draws": summarize(result.draws), "Exact": summarize(target)})
 
 
 def data_controls(page: Lesson) -> example.CauchyExample:
@@ -147,9 +148,9 @@ def cauchy_prior(page: Lesson) -> None:
     drawn, exact = summarize(result.draws), summarize(posterior)
     page.takeaway(
         f"{len(result.draws):,} of {proposals:,} candidates pass: {result.acceptance:.2%}, against an exact "
-        f"{result.exact_acceptance:.2%}. Their **mean is {number(drawn.mean, '.3f')}**, with Monte Carlo "
+        f"{result.exact_acceptance:.2%}. Their **mean is {number_text(drawn.mean)}**, with Monte Carlo "
         f"error {drawn.sd / np.sqrt(len(result.draws)):.2g}; the exact posterior mean is "
-        f"{number(exact.mean, '.3f')}."
+        f"{number_text(exact.mean)}."
     )
     marks: dict[str, float | Interval] = {
         "Draws' mean": drawn.mean,
@@ -159,7 +160,8 @@ def cauchy_prior(page: Lesson) -> None:
     if data == example.CauchyExample():
         marks["True θ"] = example.TRUE_MEAN
     show(histogram_chart(result.draws, posterior, x_title="Mean θ", marks=marks, height=360), "histogram")
-    summary_panel({"Draws": drawn, "Exact": exact})
+    with page.details:
+        summary_panel({"Draws": drawn, "Exact": exact})
 
 
 def weight_and_acceptance(page: Lesson) -> None:

@@ -8,6 +8,7 @@ from monitoring.charts.chart import Chart
 from monitoring.inference.mesh import Interval
 from monitoring.samplers.diagnostics import GOOD_R_HAT, Diagnostics
 from monitoring.ui.chart import show
+from monitoring.ui.summary_panel import number_text, small_table
 
 # Across the whole chart, a slider can be moved one step at a time, even by a thumb.
 _SCRUBBER = """<style>
@@ -30,12 +31,7 @@ def diagnostics_panel(columns: Mapping[str, Diagnostics]) -> None:
         "Effective draws, tails": [_cell(each.tail_effective_draws, ",.0f") for each in columns.values()],
         "Monte Carlo error of the mean": [_cell(each.monte_carlo_error, "#.2g") for each in columns.values()],
     }
-    table = [
-        ["", *columns],
-        [":--", *["--:"] * len(columns)],
-        *([label, *row] for label, row in rows.items()),
-    ]
-    st.markdown("\n".join(f"| {' | '.join(row)} |" for row in table))
+    small_table(["", *columns], ([label, *row] for label, row in rows.items()))
     for name, each in columns.items():
         if each.problem:
             st.caption(f"{name}: {each.problem}")
@@ -55,13 +51,8 @@ def agreement(diagnostics: Diagnostics) -> str:
     return f"R‑hat is {_cell(diagnostics.r_hat, '.3f')}, which is {verdict}."
 
 
-def number(value: float, style: str) -> str:
-    """With a true minus sign, and none on a zero."""
-    return format(value if float(format(value, style)) else 0, style).replace("-", "−")
-
-
-def span(interval: Interval, style: str) -> str:
-    return " to ".join(number(end, style) for end in interval)
+def span(interval: Interval) -> str:
+    return " to ".join(map(number_text, interval))
 
 
 def _cell(value: float | None, style: str) -> str:

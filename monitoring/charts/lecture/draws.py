@@ -61,7 +61,7 @@ def _histogram(x_title: str, marks: tuple[str, ...], height: int) -> alt.TopLeve
     mark_colours = dict(zip(marks, (VERMILION, GREY, ORANGE, PINK), strict=False))
     channels = (
         plain_x(x_title),
-        alt.Y("y:Q", title="Density", axis=alt.Axis(tickCount=4, format="~g", minExtent=40)),
+        alt.Y("y:Q", title="Density", axis=alt.Axis(tickCount=4, format=".6~g", minExtent=40)),
         colour_by("series", {"Draws": SKY, "Exact": POSTERIOR, **mark_colours}),
     )
     tooltip = [*series_tooltip(x_title, "Density")[1:], alt.Tooltip("draws:Q", title="Draws", format=",")]

@@ -66,7 +66,7 @@ def _lines(colours: Colours, x_title: str, y_title: str, whole: bool, height: in
         .mark_line()
         .encode(
             plain_x(x_title, whole=whole),
-            alt.Y("y:Q", title=y_title, axis=alt.Axis(tickCount=4, format="~g")),
+            alt.Y("y:Q", title=y_title, axis=alt.Axis(tickCount=4, format=".6~g")),
             colour_by("series", dict(colours), legend=len(colours) > 1),
             # Dashes let a line show through another that lies on it.
             alt.StrokeDash(
@@ -109,5 +109,7 @@ def _bars(colours: Colours, field: str, x_title: str, height: int) -> alt.TopLev
     )
     colour = colour_by(field, dict(colours), legend=field == "series" and len(colours) > 1)
     size = alt.ExprRef("width / length(data('bars')) < 35 ? 10 : 14")
-    labels = bars.mark_text(dy=-8, fontSize=size).encode(text=alt.Text("y:Q", format=".0%"))
+    labels = bars.mark_text(dy=-8, fontSize=size).encode(
+        text=alt.Text("y:Q", format=".1%" if field == "x" else ".0%")
+    )
     return alt.layer(bars.mark_bar().encode(colour), labels).properties(height=height)

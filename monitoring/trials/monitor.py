@@ -1,8 +1,9 @@
 """A design applied to data: the posterior at each look, and the first verdict."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -10,13 +11,13 @@ import pandas as pd
 from monitoring.arrays import Floats, Integers, floats
 from monitoring.exact.partition import GO_ON
 from monitoring.inference.distributions import Distribution
-from monitoring.outcomes import Outcomes
+from monitoring.outcomes import Outcomes, as_outcomes
 from monitoring.trials.endpoints.time_to_event import APPROXIMATION
 from monitoring.trials.fields import number
 from monitoring.trials.regions import Regions
 from monitoring.trials.schedule import reschedule
 from monitoring.trials.statistic import Statistic
-from monitoring.trials.summaries import Summaries, read_summaries
+from monitoring.trials.summaries import Summaries, read_summaries, summary_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,11 +72,21 @@ class Analysis:
 
 
 @dataclass(frozen=True, eq=False)
+class Given:
+    """The design as planned, and what was recorded of its looks."""
+
+    regions: Regions
+    looks: tuple[float, ...]
+    held: tuple[Mapping[str, float], ...]
+
+
+@dataclass(frozen=True, eq=False)
 class Monitoring:
     """`decision` is None while the trial runs.
 
     `n` and `posterior` are those of the look at which it stopped, or else of all the outcomes so far.
     `regions` follow the real schedule, `seen` is the statistic at each look reached, and `latest` at the end.
+    A simulated trial has a `track` in place of `outcomes` and `given`.
     """
 
     regions: Regions = field(repr=False)
@@ -84,9 +95,42 @@ class Monitoring:
     overruled: Integers = field(repr=False)
     outcomes: Outcomes | None = field(default=None, repr=False)
     track: Statistic | None = field(default=None, repr=False)
+    given: Given | None = field(default=None, repr=False)
 
     def __repr__(self) -> str:
         return f"Monitoring(decision={self.decision!r}, n={self.n})"
+
+    @property
+    def planned(self) -> Regions:
+        """The design before any look was moved."""
+        return self.regions if self.given is None else self.given.regions
+
+    @property
+    def overruled_stops(self) -> dict[float, str | None]:
+        """The decision that was overruled, by the size of its look."""
+        sizes = self.regions.sizes
+        return {_whole(sizes[look]): _decision(self.regions, self._labels[look]) for look in self.overruled}
+
+    def overruling(self, stops: Mapping[float, str | None]) -> "Monitoring":
+        """These data with just these stops overruled: those where that look does reach that decision."""
+        sizes = self.regions.sizes[: min(len(self.seen.n), self.regions.last)]
+        looks = [
+            look
+            for look in np.flatnonzero(np.isin(sizes, list(stops)))
+            if self._labels[look] != GO_ON
+            and _decision(self.regions, self._labels[look]) == stops[float(sizes[look])]
+        ]
+        unchanged = np.array_equal(looks, self.overruled)
+        return self if unchanged else replace(self, overruled=np.array(looks, dtype=np.int64))
+
+    def under(self, regions: Regions) -> "Monitoring":
+        """The same data and real looks under another design's `regions`.
+
+        A stop stays overruled only where the other design makes the same one.
+        """
+        given = self.given or Given(self.regions, (), summary_rows(self.regions.endpoint, self.seen))
+        outcomes = as_outcomes(()) if self.outcomes is None else self.outcomes
+        return monitor(regions, outcomes, given.looks, given.held, ()).overruling(self.overruled_stops)
 
     @cached_property
     def _quantities(self) -> list[list[Floats]]:
@@ -179,21 +223,24 @@ class Monitoring:
         return self.every_look.iloc[: self.look]
 
     def path(self, steps: int = 400) -> Statistic:
-        """The statistic at about `steps` sizes from the first outcome to the latest, and at the stop."""
+        """The statistic at about `steps` sizes up to the latest and at the stop, after any looks held."""
         if self.track is not None:
             return self.track
-        if not self.outcomes or not self.latest.n:
+        held = len(self.given.held) if self.given else 0
+        start = self.seen.n[held - 1] if held else 0
+        if not self.outcomes or self.latest.n <= start:
             return self.seen
-        endpoint, sizes = self.regions.endpoint, np.linspace(0, self.latest.n, steps + 1)[1:]
-        sizes = np.union1d(np.ceil(sizes) if endpoint.whole_looks else sizes, [self.n])
-        return endpoint.observe(self.outcomes, sizes)
+        endpoint, sizes = self.regions.endpoint, np.linspace(start, self.latest.n, steps + 1)[1:]
+        looks = self.seen.n[held:] if len(self.seen.n) <= steps else []
+        sizes = np.union1d(np.ceil(sizes) if endpoint.whole_looks else sizes, [*looks, self.n])
+        later = endpoint.observe(self.outcomes, sizes[sizes > start])
+        return Statistic.join([self.seen[:held], later]) if held else later
 
     def describe(self) -> list[str]:
         """The verdict in a sentence, then whatever qualifies it."""
         endpoint, outcomes, lines = self.regions.endpoint, self.outcomes, self._verdict()
-        for look in self.overruled:
-            stop, size = _decision(self.regions, self._labels[look]), number(self.regions.sizes[look])
-            lines.append(f"The stop for “{stop}” at {size} {endpoint.unit} was overruled.")
+        for size, stop in self.overruled_stops.items():
+            lines.append(f"The stop for “{stop}” at {number(size)} {endpoint.unit} was overruled.")
         if self.pending:
             plural = "s are" if self.pending > 1 else " is"
             lines.append(f"{self.pending:,} blank outcome{plural} pending and not counted.")
@@ -238,7 +285,9 @@ def monitor(
     regions: Regions, outcomes: Outcomes, looks: Sequence[float], held: Summaries, overruled: Sequence[float]
 ) -> Monitoring:
     endpoint = regions.endpoint
-    recorded = read_summaries(endpoint, held)
+    rows = held.to_dict("records") if isinstance(held, pd.DataFrame) else held
+    given = Given(regions, tuple(looks), tuple(cast(Sequence[Mapping[str, float]], rows)))
+    recorded = read_summaries(endpoint, given.held)
     if len(recorded.n) or len(looks):
         real = [*recorded.n, *(size for size in looks if size not in recorded.n)]
         if (moved := reschedule(regions.specification, real)) is not regions.specification:
@@ -250,7 +299,7 @@ def monitor(
         seen = Statistic.join([recorded, seen])
         latest = latest if latest.n > recorded.n[-1] else recorded[-1]
     positions = np.flatnonzero(np.isin(regions.sizes[: len(seen.n)], overruled))
-    result = Monitoring(regions, seen, latest, positions, outcomes)
+    result = Monitoring(regions, seen, latest, positions, outcomes, given=given)
     stopping = regions.sizes[: len(seen.n)][result._labels != GO_ON]
     for size in overruled:
         if size not in stopping or size == regions.sizes[-1]:

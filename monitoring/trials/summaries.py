@@ -14,9 +14,8 @@ from monitoring.trials.statistic import Statistic
 Summaries = Sequence[Mapping[str, float]] | pd.DataFrame
 
 
-def read_summaries(endpoint: Endpoint, summaries: Summaries) -> Statistic:
+def read_summaries(endpoint: Endpoint, rows: Sequence[Mapping[str, float]]) -> Statistic:
     """The statistic at each recorded look."""
-    rows = summaries.to_dict("records") if isinstance(summaries, pd.DataFrame) else list(summaries)
     limits.check_limit("looks", len(rows), limits.LOOKS)
     statistics: list[Statistic] = []
     previous: dict[str, float] = {}
@@ -33,6 +32,13 @@ def read_summaries(endpoint: Endpoint, summaries: Summaries) -> Statistic:
             raise ValueError(f"In the cumulative summary of look {look}: {error}.") from None
         previous = summary
     return Statistic.join(statistics) if statistics else endpoint.planned(np.empty(0))
+
+
+def summary_rows(endpoint: Endpoint, statistic: Statistic) -> tuple[dict[str, float], ...]:
+    """The summaries that `read_summaries` turns into this flat batch."""
+    columns = endpoint.summary(statistic)
+    rows = np.column_stack([np.broadcast_to(values, statistic.shape) for values in columns.values()])
+    return tuple(dict(zip(columns, row, strict=True)) for row in rows.tolist())
 
 
 def _numbers(endpoint: Endpoint, row: object) -> dict[str, float]:

@@ -1,0 +1,264 @@
+"""Other views of the data in a `Monitoring`: other priors, a frequentist boundary, the real errors."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from monitoring.arrays import floats
+from monitoring.frequentist import Inference, ObservedLooks
+from monitoring.frequentist.observed import LARGEST_Z
+from monitoring.search.reference_priors import reference_priors
+from monitoring.search.rivals import findings, group_sequential_rival
+from monitoring.trials.design import Design
+from monitoring.trials.endpoints.base import Endpoint
+from monitoring.trials.fields import number
+from monitoring.trials.monitor import Monitoring
+from monitoring.trials.priors import describe_prior
+from monitoring.trials.regions import Regions
+from monitoring.trials.rules.group_sequential import BoundaryRule
+from monitoring.trials.statistic import Statistic
+
+USUAL_BOUNDARY = "lan-demets-obrien-fleming"
+
+
+def planned_design(result: Monitoring) -> Design:
+    return Design(**result.planned.specification.to_dict())
+
+
+def other_priors(result: Monitoring, designs: Mapping[str, Design] | None = None) -> pd.DataFrame:
+    """A row for the design's own prior and for each of `designs`, by default the `reference_priors`.
+
+    `decision` and `n` are each prior's own verdict. The median, the 95% interval and the probability of the
+    side of the null that the design claims rest on all the data. A rule with a prior of its own keeps it.
+    """
+    design = planned_design(result)
+    designs = reference_priors(design) if designs is None else designs
+    null, below = design.question.null, design.question.direction < 0
+    others = [(name, result.under(other.regions)) for name, other in designs.items()]
+    rows = []
+    for name, other in [("The design's", result), *others]:
+        numbers = [math.nan] * 4
+        if other.all_data.proper:
+            posterior = other.all_data.posterior
+            side = posterior.cdf(null) if below else posterior.sf(null)
+            numbers = [*posterior.quantile(floats([0.5, 0.025, 0.975])).tolist(), float(side)]
+        rows.append([name, _priors_in_words(other.regions.endpoint), other.decision, other.n, *numbers])
+    claim = f"P(θ {'<' if below else '>'} {number(null)})"
+    table = pd.DataFrame(rows, columns=["name", "prior", "decision", "n", "median", "low", "high", claim])
+    return table.assign(decision=pd.Series([row[2] for row in rows], dtype=object))
+
+
+def _priors_in_words(endpoint: Endpoint) -> str:
+    control = getattr(endpoint, "control_prior", None)
+    return describe_prior(endpoint.prior) + (f"; control {describe_prior(control)}" if control else "")
+
+
+def real_error_rates(result: Monitoring) -> pd.DataFrame | None:
+    """Each decision's chance at the null and the alternative, for the planned and the real schedule.
+
+    None while the looks are on the plan. Later looks are taken as planned, and every rule as followed.
+    """
+    if result.regions is result.planned:
+        return None
+    design = planned_design(result)
+    asked = design.question
+    tables = {
+        name: one.operating_characteristics([asked.null, asked.alternative], control=asked.control).table
+        for name, one in {"planned": design, "real": Design(**result.regions.specification.to_dict())}.items()
+    }
+    joined = pd.concat(tables, names=["schedule"]).fillna(0.0)
+    return joined.reset_index(level=0, allow_duplicates=True).reset_index(drop=True)
+
+
+def predictive_probabilities(result: Monitoring) -> dict[str, float]:
+    """The chance of each decision at the last look, given all the data, were there no stop on the way.
+
+    It is empty once the last look is reached.
+    """
+    specification = result.regions.specification
+    if len(result.seen.n) > result.regions.last:
+        return {}
+    if specification.endpoint.space == "simulated":
+        raise ValueError("A predictive probability needs a known sd and one prior, on θ itself.")
+    if not result.all_data.proper:
+        raise ValueError("Under a flat prior there is no predictive probability until there are data.")
+    final = [
+        rule for rule in specification.rules if result.regions.last in rule.positions(specification.sizes)
+    ]
+    endings = list(dict.fromkeys([*(rule.decision for rule in final), specification.otherwise]))
+    # Rules that never hold: they are there for their quantity.
+    idle = [{"decision": name, "predictive": name, "over": 1} for name in endings]
+    regions = Regions(specification.changed(rules=[*specification.rules, *idle]))
+    return {
+        name: float(np.clip(condition.quantity(result.latest), 0, 1))
+        for name, (condition,) in zip(endings, regions.conditions[-len(idle) :], strict=True)
+    }
+
+
+@dataclass(frozen=True)
+class FrequentistVerdict:
+    """A boundary's verdict. z rises with θ, and estimates and intervals are of θ.
+
+    `table` has the z and the bounds of each look up to the stop. While the trial runs, the powers and the
+    repeated interval are those of its latest look; once it has stopped there is `inference` instead.
+    `conditional_power` is at the design's alternative, and `predictive_power` under a flat prior.
+    """
+
+    boundary: str
+    alpha: float
+    sides: int
+    result: Monitoring = field(repr=False)
+    table: pd.DataFrame = field(repr=False)
+    conditional_power: float | None = None
+    conditional_power_at_trend: float | None = None
+    predictive_power: float | None = None
+    repeated_interval: tuple[float, float] | None = None
+    inference: Inference | None = None
+
+    @property
+    def decision(self) -> str | None:
+        return self.result.decision
+
+    @property
+    def level(self) -> float:
+        return 1 - 2 * self.alpha / self.sides
+
+    def describe(self) -> list[str]:
+        """The verdict in a sentence, then z against its bound."""
+        lines = self.result.describe()[:1]
+        if len(self.table):
+            last = self.table.iloc[-1]
+            bounds = [f"{last[side]:.3f}" for side in ("lower", "upper") if np.isfinite(last[side])]
+            against = f"the bound{' is' if len(bounds) == 1 else 's are'} {' and '.join(bounds)}"
+            lines.append(
+                f"At look {len(self.table):,}, z = {last['z']:z.3f} and "
+                f"{against if bounds else 'there is no bound yet'}.".replace("-", "−")
+            )
+        return lines
+
+
+def usual_alpha(design: Design) -> float:
+    """0.025 for each side that the design claims."""
+    return 0.025 * len(findings(design))
+
+
+def frequentist_verdict(
+    result: Monitoring,
+    boundary: str = USUAL_BOUNDARY,
+    *,
+    alpha: float | None = None,
+    shape: float | None = None,
+) -> FrequentistVerdict:
+    """The first crossing of a boundary by the same data at the same real looks, with nothing overruled.
+
+    The null and the direction are the design's. `alpha` is the total if it claims both sides.
+    Everything rests on the normal approximation to the score statistic.
+    """
+    design = planned_design(result)
+    alpha = usual_alpha(design) if alpha is None else alpha
+    rival = group_sequential_rival(design, boundary, alpha=alpha, shape=shape)
+    other = result.under(rival.regions).overruling({})
+    rule, sizes = other.regions.specification.rules[0], other.regions.sizes
+    assert isinstance(rule, BoundaryRule)
+    held, sign = other.look or len(other.seen.n), 1 if rule.direction == "above" or rule.sides == 2 else -1
+    z = design.endpoint.z(other.seen[:held], rule.null)
+    table = pd.DataFrame({key: values[:held] for key, values in other.regions.look_columns().items()})
+    bounds = rule.bounds(sizes)[1]
+    ends = np.sort([sign * bounds.lower[:held], sign * bounds.upper[:held]], axis=0)
+    table = table.assign(z=z, lower=ends[0], upper=ends[1], cumulative_alpha=bounds.cumulative_alpha[:held])
+    known = rival.name, alpha, rule.sides, other, table
+    if not held:
+        return FrequentistVerdict(*known)
+
+    fractions = sizes / design.looks[-1]
+    looks = rule.plan(sizes).observed(fractions[:held], final=held == len(sizes))
+    scale = _Scale(design.endpoint, other.seen[held - 1], rule.null, sign)
+    if other.look is not None:
+        return FrequentistVerdict(*known, inference=scale.inference(looks))
+
+    def power(drift: float | None) -> float:
+        """Under a flat prior if `drift` is None. A two-sided test may end on either side."""
+        return min(
+            sum(
+                looks.predictive_power(side * scale.z, remaining=fractions[held:])
+                if drift is None
+                else looks.conditional_power(side * scale.z, side * drift, remaining=fractions[held:])
+                for side in (1, -1)[: rule.sides]
+            ),
+            1.0,
+        )
+
+    root, alternative = math.sqrt(fractions[held - 1]), design.question.alternative
+    inside = design.endpoint.scale.low < alternative < design.endpoint.scale.high
+    return FrequentistVerdict(
+        *known,
+        conditional_power=power(scale.mean_at(alternative) / root) if inside else None,
+        conditional_power_at_trend=power(scale.z / root),
+        predictive_power=power(None),
+        repeated_interval=scale.interval(scale.z - looks.upper[-1], scale.z + looks.upper[-1]),
+    )
+
+
+@dataclass(frozen=True)
+class _Scale:
+    """Between θ and the mean of one look's z, which `sign` makes rise with the claim.
+
+    The mean at θ is the fall in the score statistic when θ replaces the null. That is exact for normal
+    data, and otherwise makes each interval an inverted score test: Wilson's, for a single binary look.
+    """
+
+    endpoint: Endpoint
+    statistic: Statistic
+    null: float
+    sign: int
+
+    @property
+    def z(self) -> float:
+        return float(np.clip(self._z(self.null), -LARGEST_Z, LARGEST_Z))
+
+    def _z(self, theta: float) -> float:
+        return self.sign * float(self.endpoint.z(self.statistic, theta))
+
+    def mean_at(self, theta: float) -> float:
+        return self._z(self.null) - self._z(theta)
+
+    def theta_at(self, mean: float) -> float:
+        """By bisection; the end of θ's range if no θ gives z this mean."""
+        scale, side = self.endpoint.scale, self.sign * math.copysign(1, mean)
+        near, far = 0.0, side * (40.0 if scale.low == -np.inf and scale.high == np.inf else 14.0)
+        if not abs(self.mean_at(self._moved(far))) > abs(mean):
+            return scale.high if side > 0 else scale.low
+        for _ in range(48):
+            middle = (near + far) / 2
+            near, far = (
+                (middle, far) if abs(self.mean_at(self._moved(middle))) < abs(mean) else (near, middle)
+            )
+        return self._moved(near)
+
+    def _moved(self, step: float) -> float:
+        """The null, moved by `step` on a scale that keeps it within θ's range."""
+        low, high = self.endpoint.scale.low, self.endpoint.scale.high
+        if low > -np.inf and high < np.inf:
+            place = special.logit((self.null - low) / (high - low))
+            return float(low + (high - low) * special.expit(place + step))
+        if low > -np.inf:
+            return low + (self.null - low) * math.exp(step)
+        return high - (high - self.null) * math.exp(-step) if high < np.inf else self.null + math.sinh(step)
+
+    def interval(self, *means: float) -> tuple[float, float]:
+        low, high = sorted(map(self.theta_at, means))
+        return low, high
+
+    def inference(self, looks: ObservedLooks) -> Inference:
+        # Past the largest z that is computed, the result only shifts with z.
+        found, shift = (
+            looks.inference(self.z, information=1 / looks.fractions[-1]),
+            self._z(self.null) - self.z,
+        )
+        interval = self.interval(*(end + shift for end in found.interval))
+        naive = float(self.endpoint.estimate(self.statistic))
+        return Inference(found.p_value, self.theta_at(found.estimate + shift), interval, found.level, naive)

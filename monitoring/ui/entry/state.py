@@ -1,0 +1,128 @@
+"""What a visitor has entered, kept apart from the widgets, which Streamlit forgets on a change of page."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from monitoring.outcomes import Outcomes, Table, as_outcomes
+from monitoring.trials.design import Design
+from monitoring.trials.endpoints.base import Endpoint
+from monitoring.trials.monitor import Monitoring
+from monitoring.ui.entry.typed import joined
+
+BY_HAND, FILE, TOTALS, Z_VALUES = SOURCES = "By hand", "File", "Totals", "z-values"
+Value = TypeVar("Value")
+Rows = tuple[Mapping[str, float], ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Upload:
+    """`table` is None until one of a workbook's `sheets` is chosen."""
+
+    name: str
+    table: Table | None
+    sheets: tuple[str, ...] = ()
+    workbook: bytes = field(default=b"", repr=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """The data for one kind of endpoint. Only those of `source` are analysed; the others are kept.
+
+    Attributes:
+        batches: What each click or each typed list added.
+        choices: The options of `Table.outcomes` that the visitor set.
+        totals: A cumulative summary for each look. With `beside_rows` they are the looks already held.
+        overruled: The decision that was overruled, by the size of its look.
+    """
+
+    source: str = BY_HAND
+    batches: tuple[Outcomes, ...] = ()
+    upload: Upload | None = None
+    choices: Mapping[str, str] = field(default_factory=dict)
+    totals: Rows = ()
+    beside_rows: bool = False
+    looks: tuple[float, ...] = ()
+    overruled: Mapping[float, str | None] = field(default_factory=dict)
+
+    def contents(self) -> dict[str, str]:
+        """In words, what each source holds, if anything."""
+        count = sum(len(batch) + batch.pending for batch in self.batches)
+        words = {
+            BY_HAND: count and f"{count:,} outcome{'s' * (count > 1)} entered by hand",
+            FILE: self.upload and f"the file “{self.upload.name}”",
+            TOTALS: self.totals and f"the totals of {len(self.totals):,} look{'s' * (len(self.totals) > 1)}",
+        }
+        return {source: text for source, text in words.items() if isinstance(text, str)}
+
+
+def entries() -> dict[str, Entry]:
+    """By kind of endpoint, so that a design of another kind neither misreads nor discards any data."""
+    kept: dict[str, Entry] = st.session_state.setdefault("entries", {})
+    return kept
+
+
+def entry_for(endpoint: Endpoint) -> Entry:
+    return entries().setdefault(endpoint.kind, Entry())
+
+
+def change(endpoint: Endpoint, **changes: Any) -> None:
+    entry = entry_for(endpoint)
+    if any(getattr(entry, name) != value for name, value in changes.items()):
+        entries()[endpoint.kind] = replace(entry, **changes)
+
+
+def remembered(name: str, inputs: object, compute: Callable[[], Value]) -> Value:
+    """The latest result under this name, or its refusal, for as long as `inputs` stay equal.
+
+    Streamlit's own caches are shared between visitors, so patient data cannot go in them.
+    """
+    kept = st.session_state.setdefault("remembered", {})
+    if name not in kept or kept[name][0] != inputs:
+        try:
+            kept[name] = inputs, compute(), None
+        except ValueError as error:
+            kept[name] = inputs, None, str(error)
+    value: Value
+    _, value, refusal = kept[name]
+    if refusal is not None:
+        raise ValueError(refusal)
+    return value
+
+
+def entered_outcomes(endpoint: Endpoint) -> Outcomes | None:
+    """The patient rows in use. A ValueError says what must be chosen or mended in a file."""
+    entry = entry_for(endpoint)
+    if entry.source == BY_HAND and entry.batches:
+        return joined(entry.batches)
+    if entry.source != FILE or entry.upload is None:
+        return None
+    if (table := entry.upload.table) is None:
+        raise ValueError("Choose the sheet that holds the outcomes.")
+    return remembered(
+        "outcomes",
+        (table, endpoint.kind, entry.choices),
+        lambda: table.outcomes(kind=endpoint.outcome_kind, two_arms=endpoint.two_arms, **entry.choices),
+    )
+
+
+def current_monitoring(design: Design) -> Monitoring | None:
+    """The visitor's data under `design`; None if there are none for its kind of endpoint, or only z-values.
+
+    Data that are there but cannot be used raise a ValueError that says why.
+    """
+    entry = entry_for(design.endpoint)
+
+    def monitored() -> Monitoring | None:
+        outcomes = entered_outcomes(design.endpoint)
+        in_use = entry.source == TOTALS or (entry.beside_rows and entry.source != Z_VALUES)
+        held = entry.totals if in_use else ()
+        if outcomes is None and not held:
+            return None
+        looks = () if entry.source == TOTALS else entry.looks
+        result = design.monitor(as_outcomes(()) if outcomes is None else outcomes, looks=looks, held=held)
+        return result.overruling(entry.overruled)
+
+    return remembered("monitoring", (design, entry), monitored)

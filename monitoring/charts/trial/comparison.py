@@ -1,0 +1,156 @@
+"""Several designs on one chart: their boundaries, their power and size, and the cost of more looks."""
+
+from collections.abc import Iterable
+
+import altair as alt
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from monitoring.charts.chart import Chart, source, specification
+from monitoring.charts.density import marks_layer, marks_table
+from monitoring.charts.style import BLUE, HEIGHT, SERIES, VERMILION, colour_by, decision_colours
+from monitoring.charts.trial.axes import size_title, truth_title
+from monitoring.search.compare import Comparison
+from monitoring.search.compare_looks import BAYESIAN, NAIVE
+from monitoring.trials.design import Design
+
+Palette = tuple[tuple[str, str], ...]
+# An early bound further out than this would flatten all the others.
+FURTHEST_Z = 6.0
+_MOST_POINTS, _MOST_DOTS = 600, 30
+_SMALL = [1e-9, 1e-6, 1e-4, 0.001, 0.01, 0.1]
+_POSTERIOR_TICKS = special.logit([*_SMALL, 0.5, *(1 - tail for tail in reversed(_SMALL))]).tolist()
+
+
+def _palette(names: Iterable[str]) -> Palette:
+    names = list(names)
+    return (*zip(names, SERIES, strict=False), *decision_colours(names[len(SERIES) :]).items())
+
+
+def _against_truth(comparison: Comparison, column: str, title: str, height: int) -> Chart:
+    design, table = comparison.design, comparison.curves[["design", "truth", column]]
+    marks = {"null": design.question.null, "alternative": design.question.alternative}
+    spec = _curves(_palette(comparison.designs), column, truth_title(design.endpoint), title, height)
+    return Chart(spec, {"curves": table, "marks": marks_table(marks, table.truth.min(), table.truth.max())})
+
+
+def power_chart(comparison: Comparison, *, height: int = HEIGHT) -> Chart:
+    return _against_truth(comparison, "finding", "Chance of a finding", height)
+
+
+def expected_size_chart(comparison: Comparison, *, height: int = HEIGHT) -> Chart:
+    return _against_truth(comparison, "expected_n", f"Expected {comparison.design.endpoint.unit}", height)
+
+
+def boundaries_chart(comparison: Comparison, scale: str = "z", *, height: int = HEIGHT) -> Chart:
+    """Every design's boundaries on one of `comparison.scales`. Stops without a finding are dashed."""
+    if scale not in comparison.scales:
+        raise ValueError(f"scale is '{scale}'; this design has {', '.join(comparison.scales)}.")
+    endpoint = comparison.design.endpoint
+    ratio = scale == "estimate" and endpoint.scale.logarithmic and endpoint.scale.low == 0
+    if scale == "cumulative_alpha":
+        table = comparison.spending.assign(decision="any finding", finding=True, edge=1)
+    else:
+        table = comparison.boundaries
+        if scale != "count" and (near := table.z.abs() <= FURTHEST_Z).any():
+            table = table[near]
+        table = table[np.isfinite(table[scale]) & ~(ratio & (table[scale] <= 0))]
+    lines = table.groupby(["design", "decision", "edge"], sort=False)
+    length, place = lines.n.transform("size"), lines.cumcount()
+    table = table.assign(dot=length <= _MOST_DOTS)[(length - 1 - place) % -(-length // _MOST_POINTS) == 0]
+    columns = ["design", "decision", "finding", "edge", "dot", "n", scale]
+    titles = size_title(endpoint), comparison.scales[scale]
+    spec = _boundaries(_palette(comparison.designs), scale, *titles, ratio, height)
+    return Chart(spec, {"boundaries": table[columns]})
+
+
+def looks_chart(errors: pd.DataFrame, design: Design, *, height: int = HEIGHT) -> Chart:
+    """`errors` is the table of `error_by_looks` for the design."""
+    colours = tuple(pair for pair in ((BAYESIAN, BLUE), (NAIVE, VERMILION)) if pair[0] in set(errors.rule))
+    title = f"Equally spaced looks up to {design.looks[-1]:,g} {design.endpoint.unit}"
+    return Chart(_looks(colours, title, height), {"errors": errors})
+
+
+@specification
+def _curves(colours: Palette, column: str, x_title: str, y_title: str, height: int) -> alt.TopLevelMixin:
+    chance = column == "finding"
+    curves = source("curves").encode(
+        alt.X("truth:Q", title=x_title, scale=alt.Scale(nice=False, zero=False), axis=alt.Axis(tickCount=6)),
+        alt.Y(f"{column}:Q", title=y_title, axis=alt.Axis(tickCount=5, format=".4~p" if chance else ",.6~g")),
+        colour_by("design", dict(colours)),
+    )
+    value = alt.Tooltip(f"{column}:Q", title=y_title, format=".2%" if chance else ",.1f")
+    targets = curves.mark_circle(size=150, opacity=0, aria=False).encode(
+        tooltip=["design:N", alt.Tooltip("truth:Q", title=x_title), value]
+    )
+    return alt.layer(*marks_layer(), *_lines(curves, colours), targets).properties(height=height)
+
+
+def _lines(chart: alt.Chart, colours: Palette) -> list[alt.Chart]:
+    """The rivals in thin lines over the design's thick one, so that both show where they coincide."""
+    own = alt.datum.design == colours[0][0]
+    return [
+        chart.transform_filter(own).mark_line(strokeWidth=4),
+        chart.transform_filter(~own).mark_line(strokeWidth=2),
+    ]
+
+
+def _boundary_axis(scale: str, title: str, ratio: bool) -> alt.Y:
+    if scale == "posterior":
+        label = "format(1 / (1 + exp(-datum.value)), '.9~f')"
+        axis = alt.Axis(values=_POSTERIOR_TICKS, labelExpr=label, labelOverlap="greedy")
+        return alt.Y(
+            "log_odds:Q", title=title, scale=alt.Scale(zero=False, nice=False, padding=12), axis=axis
+        )
+    if scale == "p_value":
+        axis = alt.Axis(values=[10.0**-power for power in range(10)], format=".9~f")
+        return alt.Y("p_value:Q", title=title, scale=alt.Scale(type="log"), axis=axis)
+    spent = scale == "cumulative_alpha"
+    stretch = alt.Scale(type="log", nice=False, padding=12) if ratio else alt.Scale(zero=spent)
+    axis = alt.Axis(tickCount=6, format=".4~p" if spent else ",.6~g", labelOverlap="greedy")
+    return alt.Y(f"{scale}:Q", title=title, scale=stretch, axis=axis)
+
+
+@specification
+def _boundaries(
+    colours: Palette, scale: str, x_title: str, y_title: str, ratio: bool, height: int
+) -> alt.TopLevelMixin:
+    bounds = source("boundaries")
+    if scale == "posterior":
+        bounds = bounds.transform_calculate(
+            log_odds="clamp(log(datum.posterior / (1 - datum.posterior)), -25, 25)"
+        )
+    across = alt.Scale(nice=False, zero=True, padding=10, domainMin=0)
+    bounds = bounds.encode(
+        alt.X("n:Q", title=x_title, scale=across, axis=alt.Axis(tickCount=7)),
+        _boundary_axis(scale, y_title, ratio),
+        colour_by("design", dict(colours)),
+    )
+    dashes = alt.StrokeDash(
+        "finding:N", scale=alt.Scale(domain=[True, False], range=[[1, 0], [6, 4]]), legend=None
+    )
+    dots = bounds.mark_circle(size=90).encode(
+        opacity=alt.when("datum.dot").then(alt.value(1)).otherwise(alt.value(0)),
+        tooltip=[
+            "design:N",
+            "decision:N",
+            alt.Tooltip("n:Q", title=x_title, format=","),
+            alt.Tooltip(f"{scale}:Q", title=y_title, format=".8~g"),
+        ],
+    )
+    lines = _lines(bounds.encode(dashes, detail=["decision:N", "edge:N"]), colours)
+    return alt.layer(*lines, dots).properties(height=height)
+
+
+@specification
+def _looks(colours: Palette, x_title: str, height: int) -> alt.TopLevelMixin:
+    ticks = alt.Axis(values=[1, 2, 5, 10, 20, 50, 100, 200, 500, 1000], format=",d")
+    errors = source("errors").encode(
+        alt.X("looks:Q", title=x_title, scale=alt.Scale(type="log", nice=False, padding=10), axis=ticks),
+        alt.Y("alpha:Q", title="Type I error", axis=alt.Axis(tickCount=5, format=".4~p")),
+        colour_by("rule", dict(colours)),
+    )
+    tooltip = ["rule:N", "looks:Q", alt.Tooltip("alpha:Q", title="Type I error", format=".2%")]
+    dots = errors.mark_circle(size=90, opacity=1).encode(tooltip=tooltip)
+    return alt.layer(errors.mark_line(), dots).properties(height=height)

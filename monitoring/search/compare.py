@@ -1,0 +1,210 @@
+"""A design beside its rivals, as specified or at the same type I error."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from monitoring.frequentist.checks import check_between
+from monitoring.search.compare_contender import Contender, check_comparable, stated_alpha
+from monitoring.search.compare_looks import error_by_looks
+from monitoring.search.compare_scales import boundary_scales, scales
+from monitoring.search.compare_words import percent, trade_off, yardstick
+from monitoring.search.rivals import NAIVE_ALPHA, rival, why_unsuited
+from monitoring.trials.design import Design
+from monitoring.trials.fields import number
+
+OWN_NAME = "This design"
+_LEVELS = (0.025, 0.05, 0.1)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The first of `contenders` is the design itself. Each table is computed when it is first asked for."""
+
+    contenders: tuple[Contender, ...]
+
+    @property
+    def design(self) -> Design:
+        """The design as it was given, before any matching."""
+        return self.contenders[0].subject
+
+    @property
+    def designs(self) -> dict[str, Design]:
+        """Each design as it was evaluated, ready to save."""
+        return {it.name: it.design for it in self.contenders}
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        """A row for each design. Only `alpha_overruled` ignores futility stops, and only non-binding ones."""
+        return pd.DataFrame([it.row for it in self.contenders])
+
+    @cached_property
+    def curves(self) -> pd.DataFrame:
+        """By design and truth: the chance of a `finding` on either side, and `expected_n`."""
+        return pd.concat(
+            [
+                pd.DataFrame(
+                    {"design": it.name, "truth": it.curve.truths}
+                    | {"finding": it.curve.chance(it.decisions), "expected_n": it.curve.expected_n}
+                )
+                for it in self.contenders
+            ],
+            ignore_index=True,
+        )
+
+    @property
+    def scales(self) -> dict[str, str]:
+        """The columns of `boundaries` that are scales, each with what it means."""
+        return scales(self.design)
+
+    @cached_property
+    def boundaries(self) -> pd.DataFrame:
+        """By design, decision, edge and look: the least extreme result that stops, on each of `scales`."""
+        return pd.concat([boundary_scales(it) for it in self.contenders], ignore_index=True)
+
+    @cached_property
+    def spending(self) -> pd.DataFrame:
+        """By design and look: the type I error so far, with non-binding futility stops overruled."""
+        return pd.concat(
+            [
+                pd.DataFrame(
+                    {"design": it.name}
+                    | it.design.regions.look_columns()
+                    | {"cumulative_alpha": it.cumulative_alpha}
+                )
+                for it in self.contenders
+            ],
+            ignore_index=True,
+        )
+
+    @cached_property
+    def error_by_looks(self) -> pd.DataFrame:
+        return error_by_looks(self.contenders[0].design)
+
+    @property
+    def trade_off(self) -> list[str]:
+        """A verdict on the design beside its first sequential rival, then the numbers behind it."""
+        own, *rivals = self.contenders
+        if rivals:
+            return trade_off(own, yardstick(rivals))
+        return [
+            f"This design has a type I error of {percent(own.row['alpha'])} and a power of {percent(own.power)}."
+        ]
+
+    @property
+    def sentence(self) -> str:
+        return " ".join(self.trade_off)
+
+    @property
+    def notes(self) -> list[str]:
+        """How the numbers were found, and what to bear in mind."""
+        own, asked = self.contenders[0], self.design.question
+        control = "" if own.control is None else f", with the control arm at {number(own.control)}"
+        notes = [
+            f"The type I error is the chance of a finding if θ is {number(asked.null)}, and the power that of "
+            f"a finding on the right side if θ is {number(asked.alternative)}{control}."
+        ]
+        if any(it.optional_stops for it in self.contenders):
+            notes.append("Futility stops are followed, except where the error is marked as overruled.")
+        notes += [it.note for it in self.contenders if it.note]
+        return [*notes, *dict.fromkeys(it.followed.method for it in self.contenders)]
+
+
+def usual_alpha(design: Design) -> float:
+    """0.05 for two sides. For one, whichever of 0.025, 0.05 and 0.1 the design's error is near, or 0.025."""
+    if not design.question.direction:
+        return 0.05
+    if stated := stated_alpha(design):
+        return stated
+    error = Contender(OWN_NAME, design, design).row["alpha_overruled"]
+    return next((level for level in _LEVELS if error <= 1.4 * level), _LEVELS[0])
+
+
+def usual_rivals(design: Design) -> list[str]:
+    """The keys of the rivals that a reviewer would ask about first."""
+    sequential = ["lan-demets-obrien-fleming", "lan-demets-pocock"]
+    if len(design.looks) <= 20:
+        sequential = ["obrien-fleming", "pocock"]
+    if design.endpoint.kind == "binary" and design.question.direction and design.looks[-1] <= 100:
+        sequential = ["simon-optimal", sequential[0]]
+    kinds = [*sequential * (len(design.looks) > 1), "fixed-size"]
+    return [kind for kind in kinds if why_unsuited(design, kind) is None]
+
+
+def contender(
+    design: Design,
+    other: str | Design | None,
+    *,
+    alpha: float,
+    matched: bool = False,
+    power: float = 0.9,
+    **boundary: Any,
+) -> Contender:
+    """One entry of `compare`: a key in RIVALS, a saved design, or None for the design itself."""
+    if other is None:
+        entry = Contender(OWN_NAME, design, design, stated_alpha(design))
+    elif isinstance(other, Design):
+        entry = Contender(other.name, other, design, stated_alpha(other), check_comparable(design, other))
+    else:
+        built = rival(design, other, alpha=alpha, power=power, **boundary)
+        entry = Contender(built.name, built, design, NAIVE_ALPHA if other == "naive" else alpha)
+    return _matched(entry, alpha) if matched else entry
+
+
+def _matched(entry: Contender, alpha: float) -> Contender:
+    """At the loosest threshold that holds `alpha`. A design with none to move stays, and says so."""
+    try:
+        design = entry.design.calibrate(
+            list(entry.decisions), alpha=alpha, truth=entry.asked.null, control=entry.control
+        )
+    except ValueError as error:
+        holds = entry.row["alpha_overruled"] <= alpha
+        note = f"{entry.name} is shown as specified" + (
+            ", which holds that error." if holds else f". {error}"
+        )
+        return replace(entry, note=f"{entry.note} {note}".strip())
+    return replace(entry, design=design, nominal=stated_alpha(design))
+
+
+def side_by_side(contenders: Sequence[Contender]) -> Comparison:
+    """The comparison of these, with a number after any name that is already taken."""
+    named: dict[str, Contender] = {}
+    for entry in contenders:
+        names = (f"{entry.name} ({copy})" if copy > 1 else entry.name for copy in range(1, len(named) + 2))
+        name = next(name for name in names if name not in named)
+        named[name] = entry if name == entry.name else replace(entry, name=name)
+    return Comparison(tuple(named.values()))
+
+
+def compare(
+    design: Design,
+    rivals: Sequence[str | Design] | None = None,
+    *,
+    matched: bool = False,
+    alpha: float | None = None,
+    power: float = 0.9,
+    **boundary: Any,
+) -> Comparison:
+    """Judge `design` and each rival at the design's null and alternative.
+
+    Args:
+        rivals: Keys in `rivals.RIVALS`, or other designs on the same endpoint. Default: `usual_rivals`.
+        matched: Calibrate every design, this one too, to a true type I error of at most `alpha`.
+        alpha: The rivals' nominal level: the total, for a two-sided question. Default: `usual_alpha`.
+        power: What Simon's design, Wald's test and a futility boundary aim for.
+        boundary: `shape`, `futility`, `binding` and `exact`, as for `rivals.group_sequential_rival`.
+    """
+    alpha = usual_alpha(design) if alpha is None else alpha
+    check_between("alpha", alpha, 0, 1)
+    others = (
+        usual_rivals(design) if rivals is None else [rivals] if isinstance(rivals, str | Design) else rivals
+    )
+    return side_by_side(
+        [
+            contender(design, other, alpha=alpha, matched=matched, power=power, **boundary)
+            for other in (None, *others)
+        ]
+    )

@@ -1,0 +1,73 @@
+"""What a comparison's numbers say, in sentences."""
+
+from collections.abc import Sequence
+
+from monitoring.search.compare_contender import Contender
+from monitoring.search.rivals import RIVALS
+from monitoring.trials.fields import listing, number
+
+# Differences smaller than these are called none: a ratio of errors, points of power, a share of size.
+_ERROR, _POWER, _SIZE = 1.25, 0.005, 0.01
+
+
+def percent(chance: float) -> str:
+    """Never rounded to 0% or 100% unless it is that."""
+    if 0 < chance < 0.0001 or 0.9999 < chance < 1:
+        return "under 0.01%" if chance < 0.5 else "over 99.99%"
+    return f"{chance:.2%}" if min(chance, 1 - chance) < 0.01 else f"{chance:.1%}"
+
+
+def size(n: float) -> str:
+    return f"{n:,.0f}" if n >= 100 else f"{n:.1f}" if n >= 1 else f"{n:.2g}"
+
+
+def yardstick(rivals: Sequence[Contender]) -> Contender:
+    """The first rival that is both sequential and meant to hold its error, or else the first."""
+    serious = [it for it in rivals if len(it.design.looks) > 1 and it.name != RIVALS["naive"]]
+    return (serious or rivals)[0]
+
+
+def trade_off(ours: Contender, theirs: Contender) -> list[str]:
+    """A verdict, then the numbers behind it."""
+    a, b, asked = ours.row, theirs.row, ours.asked
+    null, alternative = (f"if θ is {number(value)}" for value in (asked.null, asked.alternative))
+    gains: list[str] = []
+    losses: list[str] = []
+    if abs(lead := a["power"] - b["power"]) >= _POWER:
+        phrase = f"has {100 * abs(lead):.1f} points {'more' if lead > 0 else 'less'} power"
+        (gains if lead > 0 else losses).append(phrase)
+    changes = {null: a["expected_n_null"] / b["expected_n_null"] - 1}
+    changes[alternative] = a["expected_n_alternative"] / b["expected_n_alternative"] - 1
+    for phrases, sign, word in ((gains, -1, "smaller"), (losses, 1, "larger")):
+        # A trial is never 100% smaller, however it rounds.
+        amounts = [
+            f"{abs(max(change, -0.99)):,.0%} {word} {truth}"
+            for truth, change in changes.items()
+            if sign * change >= _SIZE
+        ]
+        phrases += [f"is on average {listing(amounts)}"] * bool(amounts)
+    balance = ", but ".join(listing(phrases) for phrases in (gains, losses) if phrases)
+    balance = balance or "has much the same power and expected size"
+    errors = f"{percent(a['alpha'])} against {percent(b['alpha'])}"
+    # Two designs are on equal terms if either way of counting futility stops makes them so.
+    ratios = [(a[key] + 1e-9) / (b[key] + 1e-9) for key in ("alpha", "alpha_overruled")]
+    if any(1 / _ERROR <= ratio <= _ERROR for ratio in ratios):
+        verdict = f"Beside {theirs.name}, at a similar type I error ({errors}), this design {balance}."
+    else:
+        verdict = (
+            f"This design has a {'higher' if ratios[0] > 1 else 'lower'} type I error than {theirs.name}, "
+            f"{errors}, so the two are not on equal terms. It {balance}."
+        )
+    unlike = (
+        [f"{theirs.name} has no futility stop here, so it seldom ends early {null}."]
+        if a["futility"] != "none" and b["futility"] == "none" and asked.direction and changes[null] < -_SIZE
+        else []
+    )
+    return [
+        verdict,
+        f"Its power {alternative} is {percent(a['power'])} against {percent(b['power'])}. It expects "
+        f"{size(a['expected_n_null'])} against {size(b['expected_n_null'])} {ours.design.endpoint.unit} "
+        f"{null}, and {size(a['expected_n_alternative'])} against {size(b['expected_n_alternative'])} "
+        f"{alternative}.",
+        *unlike,
+    ]

@@ -10,7 +10,9 @@ import pandas as pd
 
 from monitoring.arrays import Floats, floats
 from monitoring.inference.checks import check_proportion
+from monitoring.search.assurance_coverage import covered
 from monitoring.search.assurance_stops import PriorStops, prior_stops, simulated_stops
+from monitoring.search.compare_words import percent
 from monitoring.trials.design import FALLBACK_SEED, FALLBACK_TRIALS, Design
 from monitoring.trials.endpoints.base import Endpoint, TwoArms
 from monitoring.trials.endpoints.measured import Measured
@@ -44,7 +46,7 @@ class Verdict:
 
 @dataclass(frozen=True, eq=False)
 class Assurance:
-    """Results averaged over the design prior, which is the prior of `world`. Each is computed when asked for."""
+    """Averages over the design prior, which is the prior of `world`. Each is computed when asked for."""
 
     design: Design
     world: Endpoint = field(repr=False)
@@ -151,6 +153,17 @@ class Assurance:
         ]
         return pd.DataFrame(rows, columns=["decision", "claim", "chance", "prior_probability", "right"])
 
+    def describe(self) -> str:
+        """The assurance, and how far a finding can be trusted."""
+        found, names = self.finding, listing([f"“{name}”" for name in self.finding.decisions], "or")
+        first = f"Under this design prior, the chance of {names} is {percent(found.chance)}."
+        if found.right is None or found.prior_probability is None:
+            return first
+        trust = f"Once it is reached, that verdict is right with probability {percent(found.right)}"
+        if found.prior_probability > 1 - _RAREST:
+            return f"{first} {trust}."
+        return f"{first} {trust}; before the trial, {found.claim} has {percent(found.prior_probability)}."
+
     @property
     def expected_n(self) -> float:
         return self._totals[1]
@@ -177,12 +190,9 @@ class Assurance:
     @cached_property
     def coverage(self) -> float:
         """The chance that the equal-tailed interval at stopping holds the truth."""
-        tails, total = floats([1 - self.level, 1 + self.level]) / 2, 0.0
-        for block in self._stops(tails):
-            posterior = self.design.endpoint.posterior(block.statistic)
-            low, high = posterior.quantile(tails.reshape(2, *[1] * block.mass.ndim))
-            total += (block.mass * (block.truth.cdf(high) - block.truth.cdf(low))).sum()
-        return _chance(total)
+        tails = floats([1 - self.level, 1 + self.level]) / 2
+        endpoint = self.design.endpoint
+        return _chance(sum(covered(endpoint, self.world, block, tails) for block in self._stops(tails)))
 
 
 def assurance(

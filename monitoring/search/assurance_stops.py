@@ -15,11 +15,11 @@ from monitoring import limits
 from monitoring.arrays import Floats, Integers, floats
 from monitoring.exact.counts import BINOMIAL, POISSON
 from monitoring.exact.gaussian import Survival, carry
-from monitoring.exact.gaussian_step import legendre
 from monitoring.exact.lattice import stopping_states
 from monitoring.exact.partition import GO_ON, Partition
 from monitoring.inference.distributions import Beta, Distribution, Gamma, Normal
 from monitoring.inference.mixture import Mixture
+from monitoring.search.assurance_panels import graded, panels
 from monitoring.trials.endpoints.base import Endpoint
 from monitoring.trials.endpoints.count import Count
 from monitoring.trials.endpoints.estimated import Estimated
@@ -37,7 +37,6 @@ _TAIL = 1e-13
 _CELLS = 2**20
 # From this count on, a sum over counts is an integral to about 1e-10 (Euler-Maclaurin).
 _SMOOTH_COUNT = 20_000
-_NODES, _WEIGHTS = legendre(20)
 
 
 @dataclass(frozen=True)
@@ -113,18 +112,6 @@ def _line_stops(
             yield PriorStops(look[part], label[part], statistic, mass[kept], world.posterior(statistic))
 
 
-def _graded(centres: Floats, width: float | Floats, reach: float) -> Floats:
-    """Panel edges that start `width` from each centre and double their distance until it passes `reach`."""
-    steps = 2.0 ** np.arange(max(np.ceil(np.log2(reach / np.min(width))), 0) + 1)
-    offsets = np.multiply.outer(width, np.concatenate([-steps, [0], steps]))
-    return floats(centres[:, None] + offsets).ravel()
-
-
-def _panels(edges: Floats) -> tuple[Floats, Floats]:
-    widths = np.diff(edges)[:, None]
-    return edges[:-1, None] + widths * _NODES, widths * _WEIGHTS
-
-
 def _event_stops(regions: Regions, world: Count, marks: Floats) -> Iterator[PriorStops]:
     """Far above every cut, all trials stop at one look: a vague prior's long tail is integrated there."""
     prior, sizes, partition = gamma_mixture(world.prior), regions.sizes, regions.partition
@@ -143,8 +130,8 @@ def _event_stops(regions: Regions, world: Count, marks: Floats) -> Iterator[Prio
     if high > clear:
         end, means = 2 * high * sizes[look] + 100, prior.parts.mean * sizes[look]
         spreads = np.sqrt(means + prior.parts.variance * sizes[look] ** 2)
-        edges = np.concatenate([_graded(floats([last]), np.sqrt(last), end), _graded(means, spreads, end)])
-        counts, weights = (nodes.ravel() for nodes in _panels(np.unique(edges.clip(last + 0.5, end))))
+        edges = np.concatenate([graded(floats([last]), np.sqrt(last), end), graded(means, spreads, end)])
+        counts, weights = (nodes.ravel() for nodes in panels(np.unique(edges.clip(last + 0.5, end))))
         looks = np.full(len(counts), look)
         yield from _line_stops(regions, world, looks, top[looks], counts, weights)
 
@@ -153,10 +140,10 @@ def _reaching(survival: Survival, look: int, estimates: Floats) -> Floats:
     """The chance of reaching a look, given estimates whose rows each lie within one panel of its curve."""
     curve, middles = survival.curves[look], estimates.mean(axis=1)
     chance = floats((estimates < curve.below) | (estimates > curve.above))
-    panels = np.searchsorted(curve.starts, middles) - 1
-    inner = np.flatnonzero((panels >= 0) & (middles < np.append(curve.ends, -np.inf)[panels]))
-    left, right = curve.starts[panels[inner], None], curve.ends[panels[inner], None]
-    position, powers = (2 * estimates[inner] - left - right) / (right - left), curve.powers(panels[inner])
+    owner = np.searchsorted(curve.starts, middles) - 1
+    inner = np.flatnonzero((owner >= 0) & (middles < np.append(curve.ends, -np.inf)[owner]))
+    left, right = curve.starts[owner[inner], None], curve.ends[owner[inner], None]
+    position, powers = (2 * estimates[inner] - left - right) / (right - left), curve.powers(owner[inner])
     chance[inner] = np.polynomial.polynomial.polyval(position, powers[..., None], tensor=False).clip(0, 1)
     return chance
 
@@ -181,8 +168,8 @@ def _estimate_stops(
     for look, (curve, error) in enumerate(zip(survival.curves, errors, strict=True)):
         reach = radius + 9 * error
         own = [curve.starts, curve.ends, [curve.below, curve.above], cuts[look], jumps[look]]
-        edges = np.concatenate([*own, _graded(centres, 2 * error, 2 * reach)])
-        estimates, weights = _panels(np.unique(edges.clip(-reach, reach)))
+        edges = np.concatenate([*own, graded(centres, 2 * error, 2 * reach)])
+        estimates, weights = panels(np.unique(edges.clip(-reach, reach)))
         labels = partition.at(look, estimates.mean(axis=1))
         estimates, weights, labels = (values[labels != GO_ON] for values in (estimates, weights, labels))
         weights = weights * _reaching(survival, look, estimates)
@@ -195,7 +182,7 @@ def _estimate_stops(
 def _narrow_truths(world: Estimated, error: float) -> Floats:
     """Points across each part that is narrower than the data can resolve, on the working scale."""
     shapes = [part.parameters[-2:] for part in world.prior]
-    points = [_graded(floats([at]), 2 * scale, error) for at, scale in shapes if scale < error / 2]
+    points = [graded(floats([at]), 2 * scale, error) for at, scale in shapes if scale < error / 2]
     return np.concatenate([np.empty(0), *points])
 
 

@@ -1,0 +1,141 @@
+"""What a prior is worth, in the units that a design's looks count."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from monitoring.arrays import Floats, floats
+from monitoring.inference.distributions import Beta, Gamma, Normal
+from monitoring.inference.mixture import Mixture
+from monitoring.search.assurance_panels import graded, panels
+from monitoring.trials.design import Design
+from monitoring.trials.endpoints.base import Endpoint, TwoArms
+from monitoring.trials.endpoints.measured import Measured
+from monitoring.trials.priors import (
+    Prior,
+    beta_mixture,
+    columns,
+    describe_prior,
+    gamma_mixture,
+    normal_mixture,
+)
+
+ELIR, MOMENTS, STATED = "ELIR", "matched moments", "as stated"
+METHODS = {
+    ELIR: "ELIR is the expected local-information ratio (Neuenschwander and others 2020), taken on the "
+    "log-odds or log scale for a rate, where Beta(a, b) is worth a + b.",
+    MOMENTS: "Where a mixture's ELIR is undefined or negative, its size is that of the single conjugate "
+    "prior with the same mean and variance.",
+    STATED: "A Normal-Gamma prior is worth what it states for the mean, averaged over its parts.",
+}
+# On the log scale, the tail of a shape just above 1 dies out this slowly.
+_REACH = 1e9
+
+
+@dataclass(frozen=True)
+class PriorSize:
+    """The effective sample size of the prior that plays this `role`. `method` is a key of METHODS."""
+
+    role: str
+    prior: str
+    size: float
+    unit: str
+    method: str
+
+
+def effective_sample_sizes(design: Design) -> list[PriorSize]:
+    """For the design's prior, its control prior, and each rule's own.
+
+    >>> from monitoring import load_example
+    >>> round(effective_sample_sizes(load_example("lee-liu"))[0].size, 6)
+    1.0
+    """
+    endpoint, control = design.endpoint, getattr(design.endpoint, "control_prior", None)
+    roles = [("Each arm" if endpoint.needs_control else "Analysis prior", endpoint.prior)]
+    if control is not None:
+        roles = [("Treatment arm", endpoint.prior), ("Control arm", control)]
+    roles += [
+        (f"Rule {index} ({rule.decision})", rule.prior)
+        for index, rule in enumerate(design.specification.rules, 1)
+        if rule.prior
+    ]
+    sizes = [(role, describe_prior(prior), *_size(endpoint, prior)) for role, prior in roles]
+    return [PriorSize(role, words, size, endpoint.unit, method) for role, words, size, method in sizes]
+
+
+def _size(endpoint: Endpoint, prior: Prior) -> tuple[float, str]:
+    family = prior[0].family
+    if family == "flat":
+        return 0.0, ELIR
+    if family in ("beta", "gamma"):
+        rates = beta_mixture(prior) if family == "beta" else gamma_mixture(prior)
+        size = _beta_size(beta_mixture(prior)) if family == "beta" else _gamma_size(gamma_mixture(prior))
+        if size > 0:
+            return size, ELIR
+        mean, variance = float(rates.mean), float(rates.variance)
+        return mean * (1 - mean) / variance - 1 if family == "beta" else mean / variance, MOMENTS
+    # A prior on a difference is counted in the patients, or events, of both arms together.
+    on_difference = isinstance(endpoint, TwoArms) and not endpoint.needs_control
+    share = endpoint.treated_share if isinstance(endpoint, TwoArms) else 0
+    worth = share * (1 - share) if on_difference else 1.0
+    if family == "normal_gamma":
+        log_weights, parts = columns(prior)
+        return float(np.exp(log_weights) @ parts[1]) / worth, STATED
+    variance = endpoint.true_sd**2 if isinstance(endpoint, Measured) else 1.0
+    return _normal_information(normal_mixture(prior)) * variance / worth, ELIR
+
+
+def _nodes(centres: Floats, spreads: Floats, reach: float, top: float = np.inf) -> tuple[Floats, Floats]:
+    edges = graded(np.unique(centres), float(spreads.min()) / 2, reach, 1.4)
+    nodes, weights = panels(np.unique(np.minimum(edges, top)))
+    return nodes.reshape(-1, 1), weights.ravel()
+
+
+def _disagreement(logs: Floats, log_information: Floats, scores: list[tuple[Floats, Floats]]) -> Floats:
+    """At each node, the mixture's density times the variance of its parts' scores, over the information.
+
+    A mixture's curvature is its parts' average less this variance. A score is a sum of parameters times
+    functions; it is measured from the likeliest part's, so that nothing large cancels in the tails.
+    """
+    likeliest, total = logs.argmax(axis=1), special.logsumexp(logs, axis=1, keepdims=True)
+    gaps = sum((parameter - parameter[likeliest, None]) * function for parameter, function in scores)
+    with np.errstate(divide="ignore"):
+        log_gaps = np.log(np.abs(gaps))
+    first = np.sign(gaps) * np.exp(logs + log_gaps - (total + log_information) / 2)
+    return floats(np.exp(logs + 2 * log_gaps - log_information).sum(axis=1) - first.sum(axis=1) ** 2)
+
+
+def _diverges(shapes: Floats) -> bool:
+    """Two different shapes of 1 or less make the variance of the scores infinite at that end."""
+    return len(np.unique(shapes[shapes <= 1])) > 1
+
+
+def _beta_size(prior: Mixture[Beta]) -> float:
+    a, b = floats(prior.parts.a), floats(prior.parts.b)
+    if _diverges(a) or _diverges(b):
+        return -np.inf
+    logit, weights = _nodes(np.log(a / b), np.minimum(np.sqrt(1 / a + 1 / b), 1), _REACH)
+    log_p, log_q = special.log_expit(logit), special.log_expit(-logit)
+    logs = prior.log_weights + a * log_p + b * log_q - special.betaln(a, b)
+    lost = _disagreement(logs, log_p + log_q, [(a, np.exp(log_q)), (b, -np.exp(log_p))])
+    return float(prior.average(a + b) - weights @ lost)
+
+
+def _gamma_size(prior: Mixture[Gamma]) -> float:
+    shape, rate = floats(prior.parts.shape), floats(prior.parts.rate)
+    if _diverges(shape):
+        return -np.inf
+    top = float(np.log((shape + 10 * np.sqrt(shape) + 50) / rate).max())
+    log, weights = _nodes(np.log(np.maximum(shape, 1) / rate), np.minimum(shape**-0.5, 1), _REACH, top)
+    logs = prior.log_weights + shape * (log + np.log(rate)) - rate * np.exp(log) - special.gammaln(shape)
+    lost = _disagreement(logs, log, [(shape, floats(1)), (rate, -np.exp(log))])
+    return float(prior.average(rate) - weights @ lost)
+
+
+def _normal_information(prior: Mixture[Normal]) -> float:
+    means, sds = prior.parts.mean - prior.parts.mean[0], prior.parts.sd
+    x, weights = _nodes(means, sds, float(np.ptp(means) + 12 * sds.max()))
+    logs = prior.log_weights + Normal(means, sds).logpdf(x)
+    lost = _disagreement(logs, floats(0), [(means / sds**2, floats(1)), (sds**-2, -x)])
+    return float(prior.average(sds**-2) - weights @ lost)

@@ -1,0 +1,150 @@
+"""The prior weight at which an observed verdict changes (Best and others 2021)."""
+
+from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from monitoring.arrays import floats
+from monitoring.trials.endpoints.base import Endpoint
+from monitoring.trials.endpoints.measured import Measured
+from monitoring.trials.fields import number
+from monitoring.trials.monitor import Analysis, Monitoring
+from monitoring.trials.planning import question
+from monitoring.trials.priors import Prior, PriorPart, describe_prior
+from monitoring.trials.regions import Regions
+
+_GRID = np.linspace(0, 1, 11).round(1).tolist()
+_RESOLUTION = 3e-5
+
+
+@dataclass(frozen=True)
+class Tip:
+    """The verdict just under and just over `weight`; None is no verdict."""
+
+    weight: float
+    under: str | None
+    over: str | None
+
+
+@dataclass(frozen=True)
+class TippingPoint:
+    """The verdict at the look of size `n`, as `prior` gets a weight from 0 to 1 and `against` the rest.
+
+    `weight` and `decision` are the design's own. `table` has each rule's quantity over a grid of weights.
+    """
+
+    prior: str
+    against: str
+    arm: str
+    weight: float
+    decision: str | None
+    n: float
+    tips: tuple[Tip, ...]
+    table: pd.DataFrame
+
+    @property
+    def nearest(self) -> Tip | None:
+        """The change that is closest to the design's weight; None if the verdict never changes."""
+        return min(self.tips, key=lambda tip: abs(tip.weight - self.weight), default=None)
+
+    def describe(self) -> list[str]:
+        setting = (
+            f"The data at the look at {number(self.n)} are analysed again with a weight on {self.prior} and "
+            f"the rest on {self.against}{self.arm}. The design's weight is {self.weight:.3g}."
+        )
+        if not self.tips:
+            return [f"The verdict is {_named(self.decision)} at every prior weight from 0 to 1.", setting]
+        changes = [
+            f"The verdict tips at a prior weight of {_weight(tip.weight)}: it is {_named(tip.under)} below that, "
+            f"and {_named(tip.over)} above."
+            for tip in self.tips
+        ]
+        return [*changes, setting]
+
+
+def _weight(weight: float) -> str:
+    return "under 0.0001" if weight < 1e-4 else "over 0.9999" if weight > 0.9999 else f"{weight:.4f}"
+
+
+def _named(decision: str | None) -> str:
+    return "to continue" if decision is None else f"“{decision}”"
+
+
+def tipping_point(monitoring: Monitoring, *, part: int | None = None) -> TippingPoint:
+    """Where the verdict changes with the prior's weight, at the stop or else at the latest look.
+
+    A mixture's `part` (from 1; by default the first) is weighed against its other parts, and a prior of one
+    part against a vague one. Where the control arm has a prior of its own, that is the one that is varied.
+    Earlier looks are not replayed, and a rule with a prior of its own keeps it.
+    """
+    specification, look = monitoring.regions.specification, (monitoring.look or len(monitoring.seen.n)) - 1
+    if look < 0:
+        raise ValueError("No look has been reached, so there is no verdict to tip yet.")
+    endpoint, statistic = specification.endpoint, monitoring.seen[look]
+    key = "prior" if getattr(endpoint, "control_prior", None) is None else "control_prior"
+    if not any(rule.uses_prior and (rule.prior is None or key != "prior") for rule in specification.rules):
+        raise ValueError("No rule uses the design's prior, so no weight on it can tip the verdict.")
+    prior: Prior = getattr(endpoint, key)
+    part = 1 if part is None else part
+    if part not in range(1, len(prior) + 1):
+        raise ValueError(f"part is {part}, but must be from 1 to {len(prior)}, the prior's parts.")
+    chosen, others = prior[part - 1], prior[: part - 1] + prior[part:]
+    own = chosen.weight / sum(one.weight for one in prior)
+    others = others or (_vague(endpoint, chosen, question(specification).null),)
+    if not any(one.weight for one in others):
+        others = tuple(_weighing(one, 1) for one in others)
+    names = describe_prior((_weighing(chosen, 1),)), describe_prior(others)
+    if names[0] == names[1]:
+        raise ValueError(f"The prior, {names[0]}, is already vague, so it has no weight to vary.")
+
+    @cache
+    def analysis(weight: float) -> Analysis:
+        share = (1 - weight) / sum(one.weight for one in others)
+        mixed = (_weighing(chosen, weight), *(_weighing(one, one.weight * share) for one in others))
+        changed = specification.model_copy(update={"endpoint": endpoint.model_copy(update={key: mixed})})
+        return Analysis(Regions(changed), statistic, look)
+
+    def tips_between(low: float, high: float) -> list[Tip]:
+        under, over, middle = analysis(low).decision, analysis(high).decision, (low + high) / 2
+        if under == over:
+            return []
+        if high - low < _RESOLUTION:
+            return [Tip(middle, under, over)]
+        return tips_between(low, middle) + tips_between(middle, high)
+
+    weights = sorted({*_GRID, round(own, 12)})
+    decisions = {weight: analysis(weight).decision for weight in weights}
+    tips = [tip for low, high in pairwise(weights) for tip in tips_between(low, high)]
+    rules = analysis(weights[0]).rules
+    labels = rules["decision"] + ": " + rules["quantity"] if len(rules) else []
+    table = pd.DataFrame([analysis(weight).rules["value"].tolist() for weight in weights], columns=labels)
+    table = table.loc[:, ~table.columns.duplicated()].rename_axis(columns=None)
+    table.insert(0, "weight", weights)
+    table["decision"] = pd.Series(list(decisions.values()), dtype=object)
+    arm = " as the control prior" * (key != "prior")
+    n = analysis(weights[0]).n
+    return TippingPoint(*names, arm, own, decisions[round(own, 12)], n, tuple(tips), table)
+
+
+def _weighing(part: PriorPart, weight: float) -> PriorPart:
+    return part.model_copy(update={"weight": weight})
+
+
+def _vague(endpoint: Endpoint, part: PriorPart, null: float) -> PriorPart:
+    """Worth about one observation, as in a robust mixture prior: a part must be proper to have a weight."""
+    if part.family == "flat":
+        raise ValueError("The prior is flat, so it has no weight to vary.")
+    if part.beta:
+        return PriorPart(beta=(1, 1))
+    if part.gamma:
+        return PriorPart(gamma=(1, float(f"{1 / null:.3g}") if null > 0 else part.gamma[1] / part.gamma[0]))
+    if part.normal_gamma:
+        return PriorPart(normal_gamma=(null, min(part.normal_gamma[1], 1), *part.normal_gamma[2:]))
+    if not isinstance(endpoint, Measured):
+        return PriorPart(normal=(float(f"{endpoint.working(floats(null)):.6g}"), 2))
+    if endpoint.needs_control:
+        return PriorPart(normal=(part.parameters[0], endpoint.true_sd))
+    return PriorPart(normal=(null, endpoint.true_sd * (2 if endpoint.two_arms else 1)))

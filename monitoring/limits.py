@@ -24,6 +24,7 @@ GROUP_SEQUENTIAL_LOOKS = 5_000
 # The sum over looks of √(information / its increase), to which the work of a boundary is proportional.
 GROUP_SEQUENTIAL_DENSITY = 300_000
 SIMON_PATIENTS = 1_000
+SPENDING_LOOKS = 1_000  # when each look is given a calibrated threshold of its own
 EXACT_EVENTS = 20_000_000
 EXACT_STATES = 30_000_000
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 from importlib import resources
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -25,9 +25,19 @@ from monitoring.trials.simulate import Simulation, draw_seed, draw_track, simula
 from monitoring.trials.specification import Specification
 from monitoring.trials.summaries import Summaries
 
+if TYPE_CHECKING:
+    from monitoring.trials.calibrate import Calibration, Progress
+
 Control = float | Sequence[float] | Floats | None
 # For a design that has no exact method.
 FALLBACK_TRIALS, FALLBACK_SEED = 100_000, 1
+
+
+def characteristics(regions: Regions, truths: Floats, controls: Floats) -> OperatingCharacteristics:
+    """Exact results, or simulated ones from a fixed seed where there is no exact method."""
+    if regions.endpoint.space == "simulated":
+        return simulate(regions, truths, controls, FALLBACK_TRIALS, FALLBACK_SEED)
+    return OperatingCharacteristics(regions, truths, controls)
 
 
 class Design:
@@ -165,12 +175,57 @@ class Design:
         With a prior on each normal arm or an unknown sd there is no exact method: the result is then a
         `Simulation`, with its standard errors.
         """
-        if self.endpoint.space == "simulated":
-            return self.simulate(
-                truths, control=control, overrule=overrule, trials=FALLBACK_TRIALS, rng=FALLBACK_SEED
-            )
-        return OperatingCharacteristics(
-            self._following(overrule), *scenarios(self.specification, truths, control)
+        return characteristics(self._following(overrule), *scenarios(self.specification, truths, control))
+
+    def calibrate(
+        self,
+        decisions: str | Sequence[str] | None = None,
+        *,
+        alpha: float,
+        truth: ArrayLike | None = None,
+        control: Control = None,
+        **options: Any,
+    ) -> "Design":
+        """This design with the loosest threshold that holds `alpha`. `calibration` has the details."""
+        return self.calibration(decisions, alpha=alpha, truth=truth, control=control, **options).design
+
+    def calibration(
+        self,
+        decisions: str | Sequence[str] | None = None,
+        *,
+        alpha: float,
+        truth: ArrayLike | None = None,
+        control: Control = None,
+        shape: str = "constant",
+        parameter: float | None = None,
+        criterion: int | None = None,
+        progress: "Progress | None" = None,
+    ) -> "Calibration":
+        """The loosest threshold at which the chance of `decisions` is at most `alpha` at every null.
+
+        Rules for other decisions are ignored unless they are binding. If no threshold will do, an
+        `UnattainableError` names the cause and holds the nearest design.
+
+        Args:
+            decisions: One name or several; by default those of `question`.
+            truth: One null value of θ or several, each taken with every value of `control`.
+            shape: "constant", a spending family such as "lan-demets-obrien-fleming", or "bop2".
+            parameter: The spending family's parameter, or BOP2's exponent (1 by default).
+            criterion: Which of a rule's several criteria moves, from 1; by default the most demanding.
+        """
+        # Calibration is built on this class.
+        from monitoring.trials.calibrate import calibration
+
+        return calibration(
+            self,
+            decisions,
+            alpha=alpha,
+            truth=truth,
+            control=control,
+            shape=shape,
+            parameter=parameter,
+            criterion=criterion,
+            progress=progress,
         )
 
     def simulate(

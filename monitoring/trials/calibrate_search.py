@@ -1,0 +1,160 @@
+"""The loosest setting of one threshold that holds an error rate, as a short decimal."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
+
+import numpy as np
+from scipy import special
+
+from monitoring.arrays import Floats
+from monitoring.trials.calibrate_dial import Scale
+from monitoring.trials.calibrate_tables import Disputed, TabledRegions, disputed
+
+# On the scale of z: how far a continuous threshold may be rounded, and the width of a bracket within which
+# the states of a count are listed one by one.
+_ROUNDING = {"estimate": 5e-5, "simulated": 5e-3}
+_LISTED = 0.08
+_JUMP = 1e-9
+
+
+@dataclass(frozen=True)
+class Found:
+    """`level` holds the error unless `holds` is false; `slack` says that every level does.
+
+    `next_error` is the error just on the loose side of `level`.
+    """
+
+    level: float
+    holds: bool = True
+    slack: bool = False
+    next_error: float = np.nan
+
+
+@dataclass
+class Search:
+    """Every step keeps one strictness that fails and one that holds, so the answer is one that was tried."""
+
+    scale: Scale
+    regions_at: Callable[[float], TabledRegions]
+    error_of: Callable[[TabledRegions], float]
+    alpha: float
+    truths: Floats
+    controls: Floats
+    _errors: dict[float | bytes, float] = field(default_factory=dict)
+
+    def error(self, level: float) -> float:
+        if level not in self._errors:
+            self._errors[level] = self.error_of(self.regions_at(level))
+        return self._errors[level]
+
+    def _within(self, error: float) -> bool:
+        return within(error, self.alpha)
+
+    def _gap(self, strictness: float) -> float:
+        """How much stricter to be, were the error a normal tail."""
+        error = np.clip(self.error(self.scale.level(strictness)), 1e-300, 1 - 1e-16)
+        return float(special.ndtri(error) - special.ndtri(max(self.alpha, 1e-299)))
+
+    def _holds(self, strictness: float) -> bool:
+        return self._within(self.error(self.scale.level(strictness)))
+
+    def loosest(self, start: float) -> Found:
+        near, far = self._bracket(self.scale.strictness(start))
+        if far is None:
+            return Found(self.scale.level(near), self._holds(near), self._holds(near))
+        loose, strict = sorted((near, far))
+        if (rounding := _ROUNDING.get(self.regions_at(start).endpoint.space)) is None:
+            return self._on_counts(*self._narrow(loose, strict, _LISTED))
+        loose, strict = self._narrow(loose, strict, rounding / 4)
+        close = (
+            level
+            for level in self._decimals(loose, strict)
+            if self.scale.strictness(level) <= strict + rounding or level == self.scale.level(strict)
+        )
+        level = next(level for level in close if self._within(self.error(level)))
+        return Found(level, next_error=self.error(self.scale.level(loose)))
+
+    def _bracket(self, point: float) -> tuple[float, float | None]:
+        """Two strictnesses of which just one holds; or the end of the scale, and None."""
+        holds, stride = self._holds(point), 0.03
+        end = self.scale.ends[not holds]
+        while abs(end - point) > 1e-6:
+            step = min(max(1.15 * abs(self._gap(point)), stride), 16 * stride, abs(end - point))
+            beyond, stride = point + (-step if holds else step), 2.5 * stride
+            if not self._defined(beyond):
+                end = (point + beyond) / 2
+            elif self._holds(beyond) != holds:
+                return point, beyond
+            else:
+                point = beyond
+        return point, None
+
+    def _defined(self, strictness: float) -> bool:
+        """A boundary does not exist at every α: Haybittle-Peto's interim looks may spend more."""
+        with suppress(ValueError):
+            return bool(self.regions_at(self.scale.level(strictness)).conditions)
+        return False
+
+    def _narrow(self, loose: float, strict: float, width: float) -> tuple[float, float]:
+        """False position, with a halving whenever three steps have not shrunk the bracket enough."""
+        widths = [np.inf] * 3
+        while strict - loose > width:
+            over, under = self._gap(loose), self._gap(strict)
+            share = over / (over - under) if over > under and strict - loose < widths[-3] / 4 else 0.5
+            widths.append(strict - loose)
+            point = min(max(loose + share * (strict - loose), loose + width / 2), strict - width / 2)
+            loose, strict = (loose, point) if self._holds(point) else (point, strict)
+        return loose, strict
+
+    def _on_counts(self, loose: float, strict: float) -> Found:
+        """The error jumps only where a state changes sides, so most halvings need no evaluation."""
+        ends = [self.scale.level(end) for end in (loose, strict)]
+        states = self._disputed(*ends)
+
+        def sides(level: float) -> bytes:
+            conditions = self.regions_at(level).conditions
+            return b"".join(
+                conditions[it.rule][it.condition].met(it.quantities, it.looks).tobytes() for it in states
+            )
+
+        def error(level: float) -> float:
+            if (key := sides(level)) not in self._errors:
+                self._errors[key] = self.error(level)
+            return self._errors[key]
+
+        for level in ends:
+            error(level)
+        while strict - loose > _JUMP:
+            point = (loose + strict) / 2
+            loose, strict = (
+                (loose, point) if self._within(error(self.scale.level(point))) else (point, strict)
+            )
+        wanted = sides(self.scale.level(strict))
+        same = (
+            level
+            for level in self._decimals(loose, strict)
+            if sides(level) == wanted
+            and (min(ends) <= level <= max(ends) or not self._disputed(ends[1], level))
+        )
+        level = next((level for level in same if self._within(self.error(level))), ends[1])
+        return Found(level, next_error=error(self.scale.level(loose)))
+
+    def _disputed(self, level: float, other: float) -> list[Disputed]:
+        return disputed(self.regions_at(level), self.regions_at(other), self.truths, self.controls)
+
+    def _decimals(self, loose: float, strict: float) -> Iterator[float]:
+        """Each end of the bracket rounded to the safe side, to ever more digits."""
+        way = ROUND_CEILING if self.scale.sign > 0 else ROUND_FLOOR
+        ends = [Decimal(repr(self.scale.level(end))) for end in (loose, strict)]
+        for digits in range(30):
+            rounded = (end.quantize(Decimal(10) ** -digits, way, Context(prec=60)) for end in ends)
+            for level in dict.fromkeys(float(value) + 0.0 for value in rounded):
+                if self.scale.allows(level) and self._defined(self.scale.strictness(level)):
+                    yield level
+
+
+def within(error: float, alpha: float) -> bool:
+    """An error that equals its allowance but for rounding is within it."""
+    return error <= alpha + min(1e-12, 1e-9 * alpha)

@@ -57,7 +57,10 @@ def prior_against_data(page: Lesson) -> None:
         f"the weight. Belief about θ goes from a mean of {prior_mean:g} to **{summary.mean:.3f}**."
     )
     curves = {"Prior": result.prior, "Likelihood": result.likelihood, "Posterior": result.posterior}
-    show(density_chart(curves, x_title=THETA, shade={"Posterior": [(0, 1)]}, window=(0, 1)), "posterior")
+    show(
+        density_chart(curves, x_title=THETA, shade={"Posterior": [summary.interval]}, window=(0, 1)),
+        "posterior",
+    )
     with page.details:
         summary_panel({"Prior": summarize(result.prior), "Posterior": summary})
 
@@ -99,7 +102,7 @@ def point_estimates(page: Lesson) -> None:
     window = (0.0, 0.6) if summary.interval[1] < 0.55 else (0.0, 1.0)
     marks = {name.capitalize(): value for name, value in estimates.items()}
     show(
-        density_chart({"Posterior": posterior}, x_title=THETA, marks=marks, window=window, height=215),
+        density_chart({"Posterior": posterior}, x_title=THETA, marks=marks, window=window, height=225),
         "posterior",
     )
     guesses = np.linspace(*window, 241)
@@ -111,7 +114,7 @@ def point_estimates(page: Lesson) -> None:
         marks={f"Least at the {BEST[loss]}": estimates[BEST[loss]]},
         colours={loss: VERMILION},
         from_zero=loss != "All or nothing",
-        height=215,
+        height=225,
     )
     show(chart, "expected-loss")
     losses = expected_losses(posterior, np.array(list(estimates.values())), 0.005)
@@ -171,8 +174,9 @@ def intervals(page: Lesson) -> None:
             x_title=f"θ: {title.lower()}",
             shade={title: region},
             colours={title: colour},
+            underline=True,
             window=(0, 1),
-            height=215,
+            height=225,
         )
         show(chart, title.lower().replace(" ", "-"))
     with page.details:

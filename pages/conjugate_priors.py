@@ -22,6 +22,11 @@ ERRATA: dict[type[ConjugateModel], str] = {
 }
 
 
+def choose_family(page: Lesson) -> Family:
+    help = "The first two are the lecture's Examples 5.1 and 5.2."
+    return FAMILIES[page.controls.choice("Model", FAMILIES, key="model", help=help)]
+
+
 def prior_and_data(page: Lesson, family: Family) -> tuple[ConjugateModel, Statistic]:
     prior = family.prior(page.controls)
     if page.controls.toggle(
@@ -32,7 +37,7 @@ def prior_and_data(page: Lesson, family: Family) -> tuple[ConjugateModel, Statis
 
 
 def updating(page: Lesson) -> None:
-    family = FAMILIES[page.controls.choice("Model", FAMILIES, key="model")]
+    family = choose_family(page)
     page.idea(
         "A prior is **conjugate** when the posterior stays in its family, so that updating is arithmetic on "
         "a few numbers. The family is chosen for convenience. The member of it should be chosen on evidence.",
@@ -57,7 +62,8 @@ def updating(page: Lesson) -> None:
     page.takeaway(
         f"After n = {statistic.n:,}, the mean goes from {number_text(before.mean)} to "
         f"**{number_text(after.mean)}**, with 95% probability between **{number_text(after.interval[0])}** "
-        f"and **{number_text(after.interval[1])}**. The prior counts as n = {prior.worth:,.4g}."
+        f"and **{number_text(after.interval[1])}**. The prior's worth, in observations, is "
+        f"{number_text(prior.worth)}."
     )
     likelihood = prior.likelihood(statistic) if statistic.n else None
     curves = {"Prior": prior.parameter, "Likelihood": likelihood, "Posterior": posterior.parameter}
@@ -71,7 +77,7 @@ def updating(page: Lesson) -> None:
 
 
 def weighted_average(page: Lesson) -> None:
-    family = FAMILIES[page.controls.choice("Model", FAMILIES, key="model")]
+    family = choose_family(page)
     page.idea(
         "In six of these models the posterior mean is a weighted average of the prior mean and the "
         "maximum-likelihood estimate. The prior weighs as much as *n₀* observations, its **worth**: α + β "
@@ -107,7 +113,7 @@ def weighted_average(page: Lesson) -> None:
         if isinstance(prior, UniformPareto)
         else f"The posterior mean **{mean}** is **{1 - weight:.1%}** prior mean ({start}) "
         f"and **{weight:.1%}** "
-        f"estimate ({end}), since the prior counts as n = {prior.worth:,.4g} against the data's "
+        f"estimate ({end}), since the prior is worth {number_text(prior.worth)} against the data's "
         f"{statistic.n:,}."
     )
     colours = {"Prior mean": PRIOR, "Estimate": LIKELIHOOD, "Posterior mean": POSTERIOR}

@@ -131,7 +131,8 @@ def stopping(page: Lesson) -> None:
     page.takeaway(
         f"No run of {most} tosses passes {threshold:g}, so **no claim is ever made**."
         if np.isnan(result.wrong[-1])
-        else f"Peeking after every toss calls a fair coin biased to heads in **{percent_text(result.peeking[-1])}** "
+        else f"Peeking after every toss calls a fair coin biased to heads in "
+        f"**{percent_text(result.peeking[-1])}** "
         f"of runs, against {percent_text(result.one_look[-1])} with one look. Yet among coins drawn from the "
         f"prior, only **{percent_text(result.wrong[-1])}** of those claims are wrong."
     )

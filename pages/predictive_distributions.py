@@ -122,7 +122,7 @@ def prior_check(page: Lesson) -> None:
         {name: predictive},
         x_title="One person's systolic pressure, mm Hg",
         shade={name: [(-np.inf, 0), (300, np.inf)]},
-        marks={"0": 0, "300": 300},
+        marks={"Zero": 0, "300 mm Hg": 300},
         window=(min(-50, mean - 3.5 * summary.sd), max(350, mean + 3.5 * summary.sd)),
         colours={name: PRIOR},
     )

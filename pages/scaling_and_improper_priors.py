@@ -51,7 +51,7 @@ def change_of_variables(page: Lesson) -> None:
     ):
         show(
             density_chart(
-                {"Prior": curve}, x_title=title, shade={"Prior": [shade]}, window=window, height=215
+                {"Prior": curve}, x_title=title, shade={"Prior": [shade]}, window=window, height=225
             ),
             name,
         )
@@ -61,9 +61,10 @@ def change_of_variables(page: Lesson) -> None:
 
 def flat_on_which_scale(page: Lesson) -> None:
     page.idea(
-        "Four analysts each take a flat prior for a success probability, each on another scale. In terms of "
-        "θ those are four different priors, and so they reach four posteriors. The odds and log odds have no "
-        "bounds, so a flat prior on them has infinite area: it is **improper**.",
+        "Four analysts each take a flat prior for a success probability, each on another scale: θ, the odds, "
+        "the log odds and the angle arcsin √θ. In terms of θ those are four different priors, and so they "
+        "reach four posteriors. The odds and log odds have no bounds, so a flat prior on them has infinite "
+        "area: it is **improper**.",
         r"\pi_\phi(\phi)\propto1\iff\pi_\theta(\theta)\propto\left|\frac{d\phi}{d\theta}\right|",
     )
     page.try_this(
@@ -84,11 +85,11 @@ def flat_on_which_scale(page: Lesson) -> None:
     proper = {name: posterior for name, posterior in posteriors.items() if posterior is not None}
     summaries = {name: summarize(posterior) for name, posterior in proper.items()}
     means = [summary.mean for summary in summaries.values()]
-    improper = " or the ".join(name.lower() for name in posteriors if name not in proper)
+    improper = " and ".join(f"“{name}”" for name in posteriors if name not in proper)
     page.takeaway(
         f"Each prior is flat on its own scale, and the posterior mean of θ runs from **{min(means):.3f}** to "
         f"**{max(means):.3f}**."
-        + (f" Flat on the {improper}, the posterior is **improper**, and is not drawn." if improper else "")
+        + (f" For {improper} the posterior is **improper**, and is not drawn." if improper else "")
     )
     colours = {name: colour for name, colour in curve_colours(posteriors).items() if name in proper}
     show(density_chart(proper, x_title="Success probability θ", window=(0, 1), colours=colours), "posteriors")

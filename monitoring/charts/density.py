@@ -24,13 +24,15 @@ def density_chart(
     window: Interval | None = None,
     colours: Mapping[str, str] | None = None,
     dashed: tuple[str, ...] = ("Likelihood",),
+    underline: bool = False,
     height: int = HEIGHT,
 ) -> Chart:
     """Curves by name. "Prior", "Likelihood" and "Posterior" take their usual colours.
 
     `shade` gives the intervals to fill under a curve, whose ends may be infinite, and `marks` labels
     values. The default `window` holds the bulk of every curve. A pole runs off the top of the chart.
-    A `dashed` curve lies on top, so that one which it covers still shows.
+    A `dashed` curve lies on top, so that one which it covers still shows. `underline` also
+    marks the shaded intervals on the axis, where a low density would hide them.
 
     >>> density_chart({"Posterior": posterior}, x_title="Response rate", shade={"Posterior": summary.hpd})
     """
@@ -55,7 +57,7 @@ def density_chart(
             inside = (start <= x) & (x <= stop)
             areas.append((name, len(areas), x[inside], y[inside]))
     shown = {label: value for label, value in (marks or {}).items() if low <= value <= high}
-    spec = _densities(tuple((colours or curve_colours(curves)).items()), dashed, x_title, height)
+    spec = _densities(tuple((colours or curve_colours(curves)).items()), dashed, underline, x_title, height)
     return Chart(
         spec, {"curves": _stack(lines), "shaded": _stack(areas), "marks": marks_table(shown, low, high)}
     )
@@ -109,7 +111,9 @@ def marks_table(marks: Mapping[str, float], low: float, high: float) -> pd.DataF
     values = floats(list(marks.values()))
     side = np.where(values > low + 0.6 * (high - low), -1, 1)
     labels = np.array(list(marks), dtype=str)
-    return pd.DataFrame({"mark": labels, "value": values, "row": np.arange(values.size), "side": side})
+    # A label passes over the rules on the rows below it, and so crosses none.
+    rows = np.argsort(np.argsort(side * (values - low), kind="stable"))
+    return pd.DataFrame({"mark": labels, "value": values, "row": rows, "side": side})
 
 
 def marks_layer() -> list[alt.Chart]:
@@ -120,16 +124,29 @@ def marks_layer() -> list[alt.Chart]:
         dx=alt.ExprRef("5 * datum.side"),
         dy=alt.ExprRef("8 + 17 * datum.row"),
     )
-    return [marks.mark_rule(strokeDash=[4, 3], strokeWidth=1.5), labels.encode(text="mark:N", y=alt.value(0))]
+    top = alt.ExprRef("17 * datum.row")
+    rules = marks.mark_rule(strokeDash=[4, 3], strokeWidth=1.5, y=top, y2=alt.ExprRef("height"))
+    return [rules, labels.encode(text="mark:N", y=alt.value(0))]
+
+
+def below_marks(*, zero: bool = True) -> alt.Scale:
+    """A vertical scale that leaves the labels of `marks_layer` a clear band."""
+    return alt.Scale(zero=zero, range=[alt.ExprRef("height"), alt.ExprRef("4 + 17 * length(data('marks'))")])
 
 
 @specification
 def _densities(
-    colours: tuple[tuple[str, str], ...], dashed: tuple[str, ...], x_title: str, height: int
+    colours: tuple[tuple[str, str], ...], dashed: tuple[str, ...], underline: bool, x_title: str, height: int
 ) -> alt.TopLevelMixin:
     channels = (
         alt.X("value:Q", title=x_title, scale=alt.Scale(nice=False, zero=False), axis=alt.Axis(tickCount=6)),
-        alt.Y("density:Q", title="Density", stack=None, axis=alt.Axis(tickCount=5, format=".6~g")),
+        alt.Y(
+            "density:Q",
+            title="Density",
+            stack=None,
+            scale=below_marks(),
+            axis=alt.Axis(tickCount=5, format=".6~g"),
+        ),
         colour_by("curve", dict(colours), legend=len(colours) > 1),
     )
     tooltip = ["curve:N", alt.Tooltip("value:Q", format=".5~g"), alt.Tooltip("density:Q", format=".4~g")]
@@ -138,4 +155,5 @@ def _densities(
     is_dashed = alt.FieldOneOfPredicate(field="curve", oneOf=list(dashed))
     solid = lines.transform_filter(~is_dashed)
     broken = lines.mark_line(strokeDash=[7, 5]).transform_filter(is_dashed)
-    return alt.layer(areas, solid, broken, *marks_layer()).properties(height=height)
+    bases = [areas.mark_line(strokeWidth=9, strokeCap="butt").encode(y=alt.datum(0))] if underline else []
+    return alt.layer(areas, *bases, solid, broken, *marks_layer()).properties(height=height)

@@ -70,8 +70,8 @@ def curve_colours(names: Iterable[str]) -> dict[str, str]:
 
 def colour_by(field: str, colours: Mapping[str, str], *, legend: bool = True) -> alt.Color:
     """A colour channel with fixed colours. Its legend wraps where a phone is too narrow for one row."""
-    entry = max(map(len, colours), default=0) * 7.5 + 30
-    columns = alt.ExprRef(f"max(1, floor(width / {entry}))")
+    widths = [7 * len(name) + 28 for name in colours]
+    columns = alt.ExprRef(f"width > {sum(widths)} ? 0 : max(1, floor(width / {max(widths, default=1)}))")
     return alt.Color(
         f"{field}:N",
         scale=alt.Scale(domain=list(colours), range=list(colours.values())),

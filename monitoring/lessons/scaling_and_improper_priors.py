@@ -74,7 +74,12 @@ JEFFREYS = Beta(0.5, 0.5)
 UNIFORM = Beta(1, 1)
 
 # A prior that is flat in φ has density |dφ/dθ|, which on these scales is θ^(a - 1) (1 - θ)^(b - 1).
-FLAT_ON = {"θ": (1.0, 1.0), "Odds": (1.0, -1.0), "Log odds": (0.0, 0.0), "Angle (Jeffreys)": (0.5, 0.5)}
+FLAT_ON = {
+    "Flat on θ": (1.0, 1.0),
+    "Flat on odds": (1.0, -1.0),
+    "Flat on log odds": (0.0, 0.0),
+    "Flat on angle": (0.5, 0.5),
+}
 
 
 def flat_posteriors(successes: int, failures: int) -> dict[str, Beta | None]:

@@ -124,7 +124,7 @@ FAMILIES = {
         "pareto",
         UniformPareto,
         "Upper end θ",
-        (Setting("a", "Prior shape α", 3), Setting("b", "Minimum m", 5)),
+        (Setting("a", "Prior shape α", 3), Setting("b", "Minimum m", 4)),
         "2.1 6.8 4.4 0.9 7.5 5.2",
         "Largest x",
         (

@@ -35,7 +35,10 @@ _STYLE = """<style>
 [data-testid="stMainBlockContainer"] h3 {font-size: 1.35rem}
 [data-testid="stHeader"] {height: 2.75rem; min-height: 0}
 .st-key-takeaway p {font-size: clamp(1rem, 1.6vw, 1.2rem); line-height: 1.45}
-.katex-display {overflow: auto hidden; padding: 0.25rem 0}
+[class*="st-key-numbers-"] button {min-height: 0}
+.stTextInput input {word-spacing: 0.3em}
+.katex-display {overflow: auto hidden; padding: 0.25rem 0; margin: 0; font-size: min(1rem, 3.5vw)}
+@media (max-width: 640px) {.stMarkdown table {font-size: 0.85rem}}
 </style>"""
 
 

@@ -143,7 +143,7 @@ def test_totals_of_several_future_observations():
     [
         (lambda: BernoulliBeta(0, 1), "a is 0"),
         (lambda: BernoulliBeta(1, 1).observe([1, 2]), "Observation 2 is 2, but must be 0 or 1"),
-        (lambda: BernoulliBeta(1, 1).update(Statistic(3, 4)), "4 successes"),
+        (lambda: BernoulliBeta(1, 1).update(Statistic(3, 4)), "4 successes, but only 3"),
         (lambda: PoissonGamma(1, 1).observe([1.5]), "whole number"),
         (lambda: PoissonGamma(1, 1).observe([np.inf]), "Observation 1"),
         (lambda: PoissonGamma(1, 1e-9).predictive(), "limit"),

@@ -8,7 +8,7 @@ import pandas as pd
 
 from monitoring.arrays import Floats
 from monitoring.charts.chart import Chart, source, specification
-from monitoring.charts.density import marks_layer, marks_table
+from monitoring.charts.density import below_marks, marks_layer, marks_table
 from monitoring.charts.lecture.series import Colours, series_tooltip
 from monitoring.charts.style import GREY, HEIGHT, POSTERIOR, SKY, VERMILION, colour_by
 from monitoring.inference.grid import Grid
@@ -72,7 +72,7 @@ def _outcomes(colours: Colours, x_title: str, y_title: str, whole: bool, height:
     labels = "datum.value % 1 ? '' : format(datum.value, ',')" if whole else "datum.label"
     axis = alt.Axis(tickCount=8, grid=False, labelExpr=labels)
     shared = (
-        alt.Y("y:Q", title=y_title, axis=alt.Axis(tickCount=4, format=".6~g")),
+        alt.Y("y:Q", title=y_title, scale=below_marks(), axis=alt.Axis(tickCount=4, format=".6~g")),
         colour_by("series", dict(colours), legend=len(colours) > 1),
     )
     x = alt.X("start:Q", title=x_title, scale=alt.Scale(nice=False, zero=False), axis=axis)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from monitoring.arrays import Floats, floats
 from monitoring.charts.chart import Chart, source, specification
-from monitoring.charts.density import marks_layer, marks_table
+from monitoring.charts.density import below_marks, marks_layer, marks_table
 from monitoring.charts.lecture.series import Colours, series_table, series_tooltip
 from monitoring.charts.style import HEIGHT, colour_by, curve_colours
 
@@ -58,7 +58,7 @@ def _trend(
             alt.Y(
                 "y:Q",
                 title=y_title,
-                scale=alt.Scale(zero=from_zero),
+                scale=below_marks(zero=from_zero),
                 axis=alt.Axis(tickCount=5, format=".6~g"),
             ),
             colour_by("series", dict(colours), legend=len(colours) > 1),

@@ -97,7 +97,7 @@ class BoundaryRule(SpendingRule):
         if self.exact and setting.endpoint.kind != "binary":
             raise ValueError("exact is for the binary endpoint")
         if self.exact and self._off_plan(setting.sizes) and self.boundary in POWER_FAMILIES:
-            raise ValueError(f"exact {self.boundary} bounds need the planned looks; use a spending one")
+            raise ValueError(f"exact {self.boundary} bounds cannot move; use a spending boundary")
 
     def _off_plan(self, sizes: Floats) -> bool:
         return not np.array_equal(self.planned_sizes(sizes), sizes[self.positions(sizes)])

@@ -1,6 +1,7 @@
 """What the trial pages share: their header, their tables and their wording."""
 
 import json
+import math
 from pprint import pformat
 
 import numpy as np
@@ -17,11 +18,16 @@ from monitoring.ui.navigation import page_path
 from monitoring.ui.summary_panel import number_text, small_table
 from monitoring.ui.text import escape
 
+_TABLE_STYLE = """<style>
+[data-testid="stMarkdownContainer"]:has(> table) {overflow-x: auto; margin-bottom: 0}
+[data-testid="stMarkdownContainer"] > table {font-size: 0.9rem; line-height: 1.3; margin-bottom: 0.25rem}
+[data-testid="stMarkdownContainer"] > table :is(th, td) {padding: 0.35rem 0.55rem; vertical-align: bottom}
+</style>"""
 _PLAIN_ROWS = 12
 _INLINE_DESIGN = 4_000
 _WORDS = {
     "mse": "Mean squared error",
-    "sd": "Standard deviation",
+    "sd": "SD",
     "width": "Interval width",
     "treatment_n": "On treatment",
     "control_n": "On control",
@@ -31,7 +37,7 @@ _WORDS = {
 
 def page_style() -> None:
     """The margins of every page. Text in `st.container(key="takeaway")` is set as the page's answer."""
-    st.html(_STYLE)
+    st.html(_STYLE + _TABLE_STYLE)
 
 
 def trial_header(title: str) -> Design:
@@ -55,6 +61,32 @@ def percent(chance: float) -> str:
     if nearer < 0.0001:
         return "under 0.01%" if chance < 0.5 else "over 99.99%"
     return f"{chance:.{0 if nearer >= 0.1 else 1 if nearer >= 0.01 else 2}%}"
+
+
+def chance_text(chance: float) -> str:
+    """For a table: two decimals of a percentage, and never a rounded 0% or 100%."""
+    return "<0.01%" if 0 < chance < 1e-4 else ">99.99%" if 1 - 1e-4 < chance < 1 else f"{chance:.2%}"
+
+
+def value_text(value: float) -> str:
+    """A value that someone gave, as they gave it."""
+    return f"{value:z,.10g}".replace("-", "−")
+
+
+def truth_step(design: Design) -> float:
+    """A step for a control on θ: a round fraction of the gap between the null and the alternative."""
+    gap = round(abs(design.question.alternative - design.question.null), 12) or 1
+    return float(f"1e{math.ceil(math.log10(gap)) - 1}")
+
+
+def regions_caption(design: Design, control: float | None) -> str:
+    """How to read a chart of the stop regions."""
+    text = "A trial stops at the first look at which its result lies in a coloured region."
+    if control is not None:
+        return f"{text} The regions move with the control arm, and are drawn for {value_text(control)}."
+    return text + " They are drawn for the true sd, and move with its estimate." * (
+        design.endpoint.space == "simulated"
+    )
 
 
 def quoted(decisions: tuple[str, ...] | list[str]) -> str:
@@ -117,9 +149,9 @@ def _texts(column: "pd.Series[float]", chances: bool) -> list[str]:
         if np.isnan(value):
             return "–"
         if chances:
-            return "< 0.01%" if 0 < value < 1e-4 else "> 99.99%" if value > 1 - 1e-4 else f"{value:.2%}"
+            return chance_text(value)
         given = column.name in ("truth", "control", "n")
-        return f"{value:z,.10g}".replace("-", "−") if given else number_text(value)
+        return value_text(value) if given else number_text(value)
 
     return [text(value) for value in column]
 
@@ -160,6 +192,11 @@ def python_script(design: Design, *lines: str, imports: str = "") -> str:
             for key, value in json.loads(text).items()
         ]
         name, call = "Design", "\n    ".join(["", *"\n".join(keys).split("\n")]) + "\n"
+    own = [line for line in lines if line.startswith("from ")]
+    imports, lines = (
+        "\n".join([*imports.splitlines(), *own]),
+        tuple(line for line in lines if line not in own),
+    )
     return "\n".join(
         [f"from monitoring import {name}", *imports.splitlines(), "", f"design = {name}({call})", *lines]
     )

@@ -97,7 +97,7 @@ def _curves(
 @specification
 def _stops(colours: tuple[tuple[str, str], ...], x_title: str, height: int) -> alt.TopLevelMixin:
     bars = source("stops").transform_calculate(bottom="datum.top - datum.chance").mark_rect()
-    return bars.encode(
+    stacks = bars.encode(
         alt.X(
             "left:Q",
             title=x_title,
@@ -114,4 +114,5 @@ def _stops(colours: tuple[tuple[str, str], ...], x_title: str, height: int) -> a
             alt.Tooltip("last:Q", title="to", format=","),
             alt.Tooltip("chance:Q", format=".2%"),
         ],
-    ).properties(height=height)
+    )
+    return alt.layer(stacks).properties(height=height)

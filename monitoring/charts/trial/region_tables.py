@@ -12,6 +12,7 @@ from monitoring.trials.boundaries import Section
 
 Axis = Literal["estimate", "statistic"]
 _MOST_ROWS = 500
+_MOST_POINTS = 20_000
 _SEPARATE_BARS = 40
 _NO_PATHS = pd.DataFrame({"trial": [], "n": [], "value": [], "decision": np.array([], dtype=str)})
 
@@ -24,11 +25,13 @@ def region_tables(
     crossing: float | None = None,
     marks: Mapping[str, float] | None = None,
     log_n: bool = False,
+    until: float = np.inf,
 ) -> dict[str, pd.DataFrame]:
-    """The tables that `region_layers` and `path_layers` draw."""
+    """The tables that `region_layers` and `path_layers` draw, for the looks up to the size `until`."""
     regions, warp = section.regions, np.log if log_n else floats
     own = [rule.positions(regions.sizes) for rule in regions.specification.rules]
-    rows = np.unique(np.concatenate([_thinned(warp(regions.sizes)), *(it for it in own if len(it) < 50)]))
+    spread = _thinned(warp(regions.sizes[regions.sizes <= until]))
+    rows = np.unique(np.concatenate([spread, *(it[it <= spread[-1]] for it in own if len(it) < 50)]))
     sizes = regions.sizes[rows]
     left, right = _sides(warp(sizes), 0.0 if not log_n else float(warp(sizes[0] / 2)))
     left, right = (np.exp(left), np.exp(right)) if log_n else (left, right)
@@ -37,6 +40,8 @@ def region_tables(
     if paths is not None and len(paths):
         lines = paths[["trial", "n", "decision"]].assign(value=paths[axis]).dropna()
         lines = lines[lines["n"] > 0] if log_n else lines
+        if len(lines) > _MOST_POINTS:
+            lines = lines[lines["n"].isin([*sizes, crossing]) | ~lines["trial"].duplicated(keep="last")]
     marks = dict(marks or {}) if axis == "estimate" else {}
     # An estimate swings wildly at first, and only its later course should set the window.
     late = (lines["n"] >= 0.2 * lines["n"].max()) | ~lines["trial"].duplicated(keep="last")

@@ -92,7 +92,7 @@ def region_layers(
         ),
     )
     cells = source("regions").encode(alt.Y("low:Q", stack=None), y2="high:Q")
-    areas = cells.transform_fold(["left", "right"], as_=["side", "edge"]).mark_area(opacity=0.42)
+    areas = cells.transform_fold(["left", "right"], as_=["side", "edge"]).mark_area(opacity=0.48)
     tooltip = ["decision:N", alt.Tooltip("n:Q", title=x_title, format=",")]
     tooltip += [alt.Tooltip(f"{end}:Q", format=".5~g") for end in ("from", "to")]
     levels = source("levels").encode(y="value:Q")

@@ -1,0 +1,104 @@
+"""One trial step by step: its path over the stop regions, and its posterior, scrubbed in the browser."""
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from monitoring.arrays import floats
+from monitoring.charts.chart import Chart, source, specification
+from monitoring.charts.lecture.series import scrubber
+from monitoring.charts.style import POSTERIOR
+from monitoring.charts.trial.axes import capital
+from monitoring.charts.trial.region_tables import region_tables
+from monitoring.charts.trial.regions import (
+    INK,
+    Colours,
+    best_axis,
+    monitored_path,
+    region_layers,
+    region_style,
+)
+from monitoring.trials.boundaries import Section
+from monitoring.trials.monitor import Monitoring
+
+_POINTS = 81
+_WHOLE_LOOKS = 50
+
+
+def replay_chart(section: Section, result: Monitoring, truth: float, *, log_n: bool = False) -> Chart:
+    """`result` is from `design.replay(truth)`. The slider starts at the stop."""
+    endpoint, axis, track = result.regions.endpoint, best_axis(section), result.path()
+    # The law of a contrast is an integral, so two binary arms get fewer steps.
+    most = 60 if endpoint.space == "plane" else 500
+    kept = np.unique(np.linspace(0, len(track.n) - 1, most).round().astype(np.int64))
+    kept = np.array([index for index in kept if endpoint.proper(track[index])] or kept[-1:])
+    sizes, steps = track.n[kept], np.arange(1, len(kept) + 1)
+    # With many looks, a short trial would be lost in a corner of the whole design.
+    until = max(1.5 * result.n, section.regions.sizes[:_WHOLE_LOOKS].max())
+    tables = region_tables(
+        section, axis, paths=monitored_path(result), marks={"": truth}, log_n=log_n, until=until
+    )
+    path = tables["path"].assign(step=np.searchsorted(sizes, tables["path"]["n"]) + 1)
+
+    posteriors = [endpoint.posterior(track[index]) for index in kept]
+    ends = floats([posterior.quantile([0.0005, 0.9995]) for posterior in posteriors])
+    # The first posteriors may be vague beyond all use, so the window is that of the later ones.
+    settled = ends[len(ends) // 8 :]
+    low, high = min(settled[:, 0].min(), truth), max(settled[:, 1].max(), truth)
+    spans = np.clip(ends, low, high)
+    values = np.linspace(spans[:, 0], spans[:, 1], _POINTS, axis=1)
+    density = floats([posterior.pdf(row) for posterior, row in zip(posteriors, values, strict=True)])
+    ceiling = 1.05 * np.nan_to_num(density[len(ends) // 8 :, 2:-2], posinf=0).max()
+    curves = {
+        "step": steps.repeat(_POINTS),
+        "value": values.ravel(),
+        "density": np.minimum(density, ceiling).ravel(),
+    }
+    words = [f"After {size:,.6g} {endpoint.unit}" for size in sizes]
+    words[-1] += f": {result.decision}"
+    tables = {name: tables[name] for name in ("regions", "window", "levels")} | {
+        "path": path[["n", "value", "step"]],
+        "posteriors": pd.DataFrame(curves),
+        "extent": pd.DataFrame({"value": [low, high], "density": [0, ceiling]}),
+        "steps": pd.DataFrame({"step": steps, "n": sizes, "words": words, "truth": truth}),
+    }
+    spec = _replay(*region_style(section, axis), log_n, capital(endpoint.scale.name))
+    slider = scrubber("Step ", 1, len(steps), len(steps)).param.to_dict()
+    return Chart({**spec, "params": [slider]}, tables)
+
+
+@specification
+def _replay(
+    colours: Colours, x_title: str, y_title: str, log_y: bool, log_n: bool, theta: str
+) -> alt.TopLevelMixin:
+    now, so_far = "datum.step == step", source("path").transform_filter("datum.step <= step")
+    tip = so_far.transform_joinaggregate(latest="max(n)").transform_filter("datum.n == datum.latest")
+    above = alt.layer(
+        *region_layers(colours, x_title, y_title, log_y, log_n),
+        so_far.mark_line(color=INK, strokeWidth=2).encode(x="n:Q", y="value:Q"),
+        tip.mark_circle(color=INK, size=110, opacity=1).encode(x="n:Q", y="value:Q"),
+    )
+    axes = (
+        alt.X("value:Q", title=theta, scale=alt.Scale(nice=False, zero=False), axis=alt.Axis(tickCount=6)),
+        alt.Y("density:Q", title="Posterior", stack=None, axis=alt.Axis(tickCount=3)),
+    )
+    curve, step = (
+        source("posteriors").transform_filter(now).encode(*axes),
+        source("steps").transform_filter(now),
+    )
+    tooltip = [alt.Tooltip(f"{field}:Q", format=".4~g") for field in ("value", "density")]
+    below = alt.layer(
+        source("extent").mark_point(opacity=0, aria=False).encode(*axes),
+        curve.mark_area(color=POSTERIOR, opacity=0.25),
+        curve.mark_line(color=POSTERIOR).encode(tooltip=tooltip),
+        step.mark_rule(strokeDash=[4, 3], strokeWidth=1.5).encode(x="truth:Q"),
+        step.mark_text(align="left", dy=-10, color=INK, fontSize=15).encode(
+            text="words:N", x=alt.value(0), y=alt.value(0)
+        ),
+    )
+    return alt.vconcat(
+        above.properties(height=150),
+        below.properties(height=80),
+        spacing=12,
+        autosize=alt.AutoSizeParams(type="fit-x", contains="padding"),
+    )

@@ -1,0 +1,129 @@
+"""A design at a glance: its errors, where they are worst, and how long it takes to find out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from monitoring.arrays import Floats, floats
+from monitoring.trials.design import FALLBACK_SEED, Design
+from monitoring.trials.endpoints.two_arm_binary import TwoArmBinary
+from monitoring.trials.evaluate import OperatingCharacteristics
+from monitoring.trials.rules.group_sequential import BoundaryRule
+from monitoring.trials.rules.predictive import PredictiveRule
+from monitoring.trials.simulate import Simulation
+
+_QUICK_TRIALS = 10_000
+_PLANE_RATES = np.round(np.linspace(0.02, 0.98, 25), 2)
+
+
+def rough_seconds(design: Design) -> float:
+    """The order of the time that a first evaluation takes, to tell whether to ask before starting it."""
+    endpoint, rules, looks = design.endpoint, design.specification.rules, len(design.looks)
+    priors = [endpoint.prior, *(rule.prior for rule in rules if rule.prior)]
+    # A t or Cauchy prior is carried as a mixture of many normals.
+    parts = max(sum(30 if part.cauchy or part.student_t else 1 for part in prior) for prior in priors)
+    if isinstance(endpoint, TwoArmBinary):
+        frames, controls = endpoint.planned(design.looks), len(endpoint.control_prior or endpoint.prior)
+        return float(3e-7 * frames.size @ frames.control_size * (parts * controls) ** 0.5 + 3e-3 * looks)
+    if endpoint.space == "simulated":
+        return 0.02 * looks * parts
+    if endpoint.space == "estimate":
+        return float(6e-5 * looks**1.5 + 2e-5 * looks * parts * len(rules))
+    size = 0.0 if endpoint.kind == "count" else float(design.looks[-1])
+    forecasts = sum(isinstance(rule, PredictiveRule) for rule in rules) * 3e-8 * looks * size
+    boundaries = sum(isinstance(rule, BoundaryRule) for rule in rules) * 6e-5 * looks**1.5
+    return float(parts * (5e-6 * looks * len(rules) + forecasts) + boundaries + 4e-7 * size)
+
+
+def quick_results(
+    design: Design, truths: ArrayLike | None = None, *, overrule: Sequence[str] = ()
+) -> OperatingCharacteristics:
+    """At the planned control value: exact where that is possible, and else from a modest simulation."""
+    control = design.question.control
+    if design.endpoint.space == "simulated":
+        return design.simulate(
+            truths, control=control, overrule=overrule, trials=_QUICK_TRIALS, rng=FALLBACK_SEED
+        )
+    return design.operating_characteristics(truths, control=control, overrule=overrule)
+
+
+def correct_findings(design: Design) -> tuple[str, ...]:
+    """The findings that count towards power: of two opposite ones, that on the alternative's side."""
+    asked, specification = design.question, design.specification
+    claims = [(rule.decision, rule.claim(specification)) for rule in specification.rules]
+    true = {name for name, claim in claims if claim and claim[0] < asked.alternative < claim[1]}
+    return tuple(name for name in asked.decisions if name in true) or asked.decisions
+
+
+def overrulable(design: Design, kept: Sequence[str]) -> list[str]:
+    """The decisions, other than `kept`, none of whose rules is binding."""
+    rules = design.specification.rules
+    followed = {*kept, *(rule.decision for rule in rules if rule.binding)}
+    return list(dict.fromkeys(rule.decision for rule in rules if rule.decision not in followed))
+
+
+@dataclass(frozen=True)
+class Errors:
+    """The chance of a finding at the null, and of a correct one at the alternative."""
+
+    type_one: float
+    power: float
+
+
+def errors(design: Design, *, overrule: Sequence[str] = ()) -> Errors:
+    asked = design.question
+    result = quick_results(design, [asked.null, asked.alternative], overrule=overrule)
+    return Errors(float(result.chance(asked.decisions)[0]), float(result.chance(correct_findings(design))[1]))
+
+
+def nominal_errors(design: Design) -> list[tuple[str, float, float]]:
+    """For each group-sequential boundary: its decision, its side's alpha, and its true error at its null."""
+    rules = [rule for rule in design.specification.rules if isinstance(rule, BoundaryRule)]
+    overrule = overrulable(design, [rule.decision for rule in rules])
+    found = []
+    for decision, null in dict.fromkeys((rule.decision, rule.null) for rule in rules):
+        alpha = sum(
+            rule.alpha / rule.sides for rule in rules if (rule.decision, rule.null) == (decision, null)
+        )
+        found.append(
+            (decision, alpha, float(quick_results(design, [null], overrule=overrule).chance(decision)[0]))
+        )
+    return found
+
+
+def beside_exact(design: Design, simulation: Simulation) -> pd.DataFrame:
+    """At the first truth, a row for each decision and expected_n: simulated, error and, if known, exact."""
+    names, row = [*design.decisions, "expected_n"], simulation.table.iloc[0]
+    columns = {"simulated": row[names].to_numpy(), "error": row[[f"{name}_se" for name in names]].to_numpy()}
+    if design.endpoint.space != "simulated":
+        exact = OperatingCharacteristics(design.regions, simulation.truths[:1], simulation.controls[:1])
+        columns["exact"] = exact.table.iloc[0][names].to_numpy()
+    return pd.DataFrame(columns, index=names)
+
+
+def finding_over_rates(design: Design) -> pd.DataFrame:
+    """For two binary arms, the chance of a finding at each pair of true rates on a grid."""
+    endpoint = design.endpoint
+    assert isinstance(endpoint, TwoArmBinary)
+    treatment, control = (rates.ravel() for rates in np.meshgrid(_PLANE_RATES, _PLANE_RATES))
+    chance = _finding(design, endpoint.contrast(treatment, control), control)
+    return pd.DataFrame({"control": control, "treatment": treatment, "chance": chance})
+
+
+def error_over_controls(design: Design) -> pd.DataFrame:
+    """For two binary arms, the type I error at each pair of rates on the null."""
+    endpoint, null = design.endpoint, floats(design.question.null)
+    assert isinstance(endpoint, TwoArmBinary)
+    control = np.round(np.linspace(0.01, 0.99, 99), 2)
+    control = control[endpoint.possible(null, control)]
+    chance = _finding(design, np.full(len(control), null), control)
+    return pd.DataFrame(
+        {"control": control, "treatment": endpoint.treatment_rate(null, control), "chance": chance}
+    )
+
+
+def _finding(design: Design, truths: Floats, controls: Floats) -> Floats:
+    return OperatingCharacteristics(design.regions, truths, controls).chance(design.question.decisions)

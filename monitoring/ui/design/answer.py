@@ -1,0 +1,119 @@
+"""The design's answer in a sentence, and its errors in full."""
+
+import pandas as pd
+import streamlit as st
+
+from monitoring.charts.trial.rates import null_error_chart, rates_chart
+from monitoring.search import overview
+from monitoring.search.assurance import Assurance, assurance
+from monitoring.trials.design import Design
+from monitoring.trials.fields import listing
+from monitoring.ui.chart import show
+from monitoring.ui.summary_panel import small_table
+from monitoring.ui.text import escape
+from monitoring.ui.trial import chance_text, percent, quoted, value_text
+from monitoring.ui.work import go_ahead, kept
+
+
+def _errors(design: Design) -> overview.Errors:
+    return kept(design, "errors", lambda: overview.errors(design))
+
+
+def _under_own_prior(design: Design) -> Assurance | str:
+    """The design's results under its own prior, or why there are none."""
+
+    def compute() -> Assurance | str:
+        try:
+            result = assurance(design)
+            result.verdict(design.question.decisions)
+        except ValueError as error:
+            return str(error)
+        return result
+
+    return kept(design, "assurance", compute)
+
+
+def answer(design: Design) -> str:
+    """Markdown: the type I error, the power, and how often a finding is wrong under the design's prior."""
+    asked, found, correct = design.question, _errors(design), overview.correct_findings(design)
+    rate = "rate" if design.endpoint.space == "plane" else "mean"
+    control = "" if asked.control is None else f" and the control {rate} {value_text(asked.control)}"
+    error, power = (f"**{percent(chance)}**" for chance in (found.type_one, found.power))
+    if set(asked.decisions) == {"heads", "tails"} and asked.null == 0.5 and design.endpoint.kind == "binary":
+        text = (
+            f"A fair coin is called biased in {error} of trials (type I error). One with a "
+            f"{value_text(asked.alternative)} chance of heads is called {quoted(correct)} in {power} (power)."
+        )
+    else:
+        verdict = "in" if correct == asked.decisions else f"it decides {quoted(correct)} in"
+        text = (
+            f"If the {design.endpoint.scale.name} is {value_text(asked.null)}{control}, this design decides "
+            f"{quoted(asked.decisions)} in {error} of trials (type I error); if it is "
+            f"{value_text(asked.alternative)}, {verdict} {power} (power)."
+        )
+    own = _under_own_prior(design)
+    if not isinstance(own, str) and (wrong := own.finding.wrong) is not None:
+        text += (
+            f" Under the design's own prior, **{percent(wrong)}** of its {quoted(asked.decisions)} "
+            "verdicts are wrong."
+        )
+    return text + " These are simulated." * (design.endpoint.space == "simulated")
+
+
+def errors_view(design: Design) -> list[str]:
+    asked, unfollowed = design.question, overview.overrulable(design, design.question.decisions)
+    st.markdown("**At a fixed truth:** how often trials reach a finding.")
+    rows = {"Every rule followed": _errors(design)}
+    if unfollowed:
+        overruled = kept(design, "overruled", lambda: overview.errors(design, overrule=unfollowed))
+        rows[f"With {listing([f'“{name}”' for name in unfollowed])} overruled"] = overruled
+    small_table(
+        ["", f"Type I error, θ = {value_text(asked.null)}", f"Power, θ = {value_text(asked.alternative)}"],
+        [[label, chance_text(row.type_one), chance_text(row.power)] for label, row in rows.items()],
+    )
+    if nominal := kept(design, "nominal", lambda: overview.nominal_errors(design)):
+        st.markdown("**Nominal and true error** of each boundary, with non-binding rules overruled.")
+        small_table(
+            ["Decision", "Nominal", "True"],
+            [[name, f"{alpha:.3%}", f"{true:.3%}"] for name, alpha, true in nominal],
+        )
+    st.markdown("**With the truth drawn from the design's prior:** how often a verdict is wrong.")
+    own = _under_own_prior(design)
+    if isinstance(own, str):
+        st.caption(escape(own))
+    else:
+        small_table(
+            ["Verdict", "It claims", "Reached", "Wrong, once reached"],
+            [
+                [
+                    listing(one.decisions, "or"),
+                    one.claim or "–",
+                    chance_text(one.chance),
+                    "–" if one.wrong is None else chance_text(one.wrong),
+                ]
+                for one in own.verdicts
+            ],
+        )
+    if design.endpoint.space == "plane" and go_ahead(design, "Map every pair of rates", times=3):
+        _plane(design)
+    return [
+        "from monitoring.search.assurance import assurance",
+        "from monitoring.search.overview import errors",
+        "print(errors(design))",
+        *[f"print(errors(design, overrule={unfollowed!r}))"] * bool(unfollowed),
+        *["print(assurance(design).table)"] * (not isinstance(own, str)),
+    ]
+
+
+def _plane(design: Design) -> None:
+    null: pd.DataFrame = kept(design, "null line", lambda: overview.error_over_controls(design))
+    text = f"**Over both true rates:** the chance of {quoted(design.question.decisions)}."
+    if len(null):
+        worst = null.iloc[int(null["chance"].argmax())]
+        text += (
+            f" Along the dashed null it is the type I error, which is highest, "
+            f"{chance_text(worst['chance'])}, at a control rate of {worst['control']:g} (in steps of 0.01)."
+        )
+    st.markdown(text)
+    show(rates_chart(kept(design, "plane", lambda: overview.finding_over_rates(design)), null), "rates")
+    show(null_error_chart(null), "type-one-error")

@@ -1,0 +1,170 @@
+"""The views of a design's results. Each draws itself and returns the Python that gives its numbers."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from monitoring.charts.chart import Chart
+from monitoring.charts.style import VERMILION
+from monitoring.charts.trial.axes import truth_title
+from monitoring.charts.trial.characteristics import chances_chart, size_chart, stopping_chart, truth_chart
+from monitoring.charts.trial.prior import prior_chart
+from monitoring.charts.trial.regions import plane_chart, regions_chart
+from monitoring.search.overview import quick_results, rough_seconds
+from monitoring.trials.design import Design
+from monitoring.trials.evaluate import OperatingCharacteristics
+from monitoring.trials.planning import truth_grid
+from monitoring.trials.simulate import Simulation
+from monitoring.ui.chart import show
+from monitoring.ui.design.answer import errors_view
+from monitoring.ui.text import escape
+from monitoring.ui.trial import percent, regions_caption, results_table, value_text
+from monitoring.ui.work import go_ahead, kept
+
+_LOOKS_IN_WORDS = 5_000
+
+
+def _named(design: Design) -> OperatingCharacteristics:
+    """At the null, the alternative and halfway between."""
+    return kept(design, "named", lambda: quick_results(design))
+
+
+def _curves(design: Design, points: int = 81) -> OperatingCharacteristics:
+    points = min(points, 21) if design.endpoint.space == "simulated" else points
+    return kept(
+        design, ("curves", points), lambda: quick_results(design, truth_grid(design.specification, points))
+    )
+
+
+def _marks(design: Design) -> dict[str, float]:
+    return {"null": design.question.null, "alternative": design.question.alternative}
+
+
+def _result_line(design: Design) -> str:
+    result, control = _named(design), design.question.control
+    arguments = f"{result.truths.tolist()}" + ("" if control is None else f", control={control}")
+    if isinstance(result, Simulation):
+        return f"result = design.simulate({arguments}, trials={result.trials}, rng={result.seed})"
+    return f"result = design.operating_characteristics({arguments})"
+
+
+def _overview(design: Design) -> list[str]:
+    section = kept(design, "section", design.section)
+    st.markdown("**Where a trial stops**", help=regions_caption(design, design.question.control))
+    show(kept(design, "regions chart", lambda: regions_chart(section, height=380)), "stop-regions")
+    st.markdown("**The chance of each decision**")
+    show(chances_chart(_curves(design), marks=_marks(design), height=320), "chances")
+    results_table(_named(design).table, design, "operating-characteristics")
+    return [_result_line(design), "print(result.table)"]
+
+
+def _size(design: Design) -> list[str]:
+    named = _named(design)
+    show(size_chart(_curves(design), marks=_marks(design), height=280), "expected-size")
+    labels = [value_text(truth) for truth in named.truths]
+    chosen = st.segmented_control(
+        f"**When trials stop**, at a {truth_title(design.endpoint).lower()} of",
+        labels,
+        default=labels[0],
+        required=True,
+    )
+    show(stopping_chart(named, labels.index(str(chosen)), height=300), "stopping")
+    st.markdown(f"**The number of {design.endpoint.unit}** and its percentiles")
+    results_table(named.sample_size(), design, "sample-size")
+    lines = [_result_line(design), "print(result.sample_size())", "print(result.by_look)"]
+    if design.specification.accrual is not None:
+        truth = value_text(design.question.alternative)
+        st.markdown(f"**The expected timeline** if the {design.endpoint.scale.name} is {truth}")
+        results_table(design.timeline(), design, "timeline")
+        lines.append("print(design.timeline())")
+    return lines
+
+
+def _boundaries(design: Design) -> list[str]:
+    endpoint, look = design.endpoint, None
+    if endpoint.space == "plane":
+        looks = {f"Look {look}: {size:,.0f} patients": look for look, size in enumerate(design.looks, 1)}
+        typical = f"Every look, with the control arm at {value_text(design.question.control or 0)}"
+        look = looks.get(str(st.selectbox("Boundaries of", [*looks, typical])))
+    section = kept(
+        design, "section" if look is None else ("section", look), lambda: design.section(look=look)
+    )
+    if look is not None:
+        show(plane_chart(section), f"look-{look}")
+    counted = "number of " * (endpoint.largest(section.frames) is not None)
+    st.markdown(f"**The {counted}{endpoint.statistic_name} that gives each decision**")
+    if len(section.looks) > _LOOKS_IN_WORDS:
+        st.download_button(
+            "Download the table (CSV)",
+            Chart({}, {"boundaries": section.table()}).to_csv,
+            "boundaries.csv",
+            on_click="ignore",
+        )
+    else:
+        results_table(kept(design, ("words", look), section.words), design, "boundaries")
+    return [f"print(design.protocol_table({'' if look is None else f'look={look}'}))"]
+
+
+def _estimates(design: Design) -> list[str]:
+    if not go_ahead(design, "Find bias and coverage", times=20):
+        return []
+    costly = (
+        design.endpoint.space != "count" and kept(design, "seconds", lambda: rough_seconds(design)) > 0.004
+    )
+    result = _curves(design, 11 if costly else 81)
+    table = kept(design, "estimation", result.estimation)
+    at = table[table["truth"].isin(_marks(design).values())]
+    scale = " Bias, error and width are those of the log ratio." * design.endpoint.scale.logarithmic
+    coverage = " and ".join(
+        f"{percent(share)} of trials at {value_text(truth)}"
+        for truth, share in at[["truth", "coverage"]].to_numpy()
+    )
+    st.markdown(f"At the stop, the 95% credible interval holds the truth in {coverage}.{scale}")
+    for column, title, written in (
+        ("coverage", "Coverage", ".2%"),
+        ("bias", "Bias of the posterior mean", ".4~g"),
+    ):
+        curves, marks = {title: table[column].to_numpy()}, _marks(design)
+        colours = {title: VERMILION} if column == "bias" else None
+        show(
+            truth_chart(
+                result,
+                curves,
+                title,
+                written,
+                colours=colours,
+                marks=marks,
+                zero=column == "bias",
+                height=260,
+            ),
+            column,
+        )
+    results_table(at, design, "estimation")
+    return [_result_line(design), "print(result.estimation())"]
+
+
+def _prior(design: Design) -> list[str]:
+    st.markdown(escape(design.endpoint.describe()))
+    if chart := prior_chart(design):
+        show(chart, "prior")
+    return ["print(design.endpoint.describe())"]
+
+
+VIEWS: dict[str, Callable[[Design], list[str]]] = {
+    "Overview": _overview,
+    "Errors": errors_view,
+    "Size": _size,
+    "Boundaries": _boundaries,
+    "Estimates": _estimates,
+    "Prior": _prior,
+}
+
+
+def results(design: Design) -> list[str]:
+    """Draw the view that is open, and nothing else."""
+    tabs = st.tabs(list(VIEWS), key="view", on_change="rerun", bind="query-params")
+    tab, view = next((tab, view) for tab, view in zip(tabs, VIEWS.values(), strict=True) if tab.open)
+    with tab.container(gap="xsmall"):
+        lines = view(design)
+        st.caption(_named(design).method)
+    return lines

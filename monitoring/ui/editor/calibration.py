@@ -1,0 +1,31 @@
+"""One click to the threshold that holds the type I error."""
+
+import streamlit as st
+
+from monitoring.trials.design import Design
+from monitoring.ui.editor.draft import start_from
+from monitoring.ui.text import escape, refusals
+from monitoring.ui.trial import quoted
+
+
+def calibration(design: Design, *, disabled: bool) -> None:
+    state, asked = st.session_state, design.question
+    with st.container(horizontal=True, wrap=False, vertical_alignment="bottom", gap="xsmall"):
+        alpha = st.number_input(
+            "Hold the type I error at",
+            value=0.025 if asked.direction else 0.05,
+            step=0.005,
+            format="%g",
+            key=f"alpha-{bool(asked.direction)}",
+            help=f"Finds the loosest threshold for {quoted(asked.decisions)} whose error is at most this.",
+        )
+        clicked = st.button("Calibrate", key="calibrate", type="primary", disabled=disabled)
+    if clicked:
+        with refusals(), st.spinner("Calibrating…", show_time=True):
+            found = design.calibration(alpha=alpha, control=asked.control)
+            start_from(found.design)
+            state["calibrated"] = found.design, " ".join([found.summary(), *found.notes])
+            st.rerun()
+    calibrated, summary = state.get("calibrated", (None, ""))
+    if calibrated is design:
+        st.success(escape(summary))

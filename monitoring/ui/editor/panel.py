@@ -1,0 +1,143 @@
+"""The whole form: outcome, prior, looks, rules and planning values, one part at a time."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from monitoring.charts.trial.prior import prior_chart
+from monitoring.trials.design import Design
+from monitoring.trials.fields import plain
+from monitoring.ui.chart import show
+from monitoring.ui.editor.draft import draft, start_from
+from monitoring.ui.editor.form import STYLE, Form
+from monitoring.ui.editor.looks import looks_form
+from monitoring.ui.editor.prior import prior_form
+from monitoring.ui.editor.rules import rules_form
+from monitoring.ui.editor.toolbar import examples
+from monitoring.ui.text import escape, refusals
+
+KINDS = {
+    "binary": "One arm: success or failure",
+    "count": "One arm: events over exposure",
+    "normal": "One arm: measurements",
+    "two-arm-binary": "Two arms: success or failure",
+    "two-arm-count": "Two arms: events over exposure",
+    "two-arm-normal": "Two arms: measurements",
+    "time-to-event": "Two arms: survival",
+}
+_EFFECTS = {
+    "two-arm-binary": {
+        "difference": "Difference in rates",
+        "ratio": "Risk ratio",
+        "odds-ratio": "Odds ratio",
+    },
+    "two-arm-count": {"ratio": "Rate ratio", "efficacy": "Efficacy (1 − ratio)"},
+}
+
+
+def design_form(design: Design, problem: str | None) -> None:
+    """`design` is the last valid state of the draft, and `problem` what is wrong with it now."""
+    st.html(STYLE)
+    notice = st.empty()
+    if problem:
+        notice.error(f"{escape(problem)} The results are still those from before this change.")
+    tabs = st.tabs(list(PARTS), default="Rules", key="edit_part", on_change="rerun")
+    for tab, part in zip(tabs, PARTS.values(), strict=True):
+        if tab.open:
+            with (place := tab.container(gap="xsmall")):
+                part(Form(draft(), "", place), design)
+
+
+def _outcome(form: Form, design: Design) -> None:
+    endpoint, own = design.endpoint, form.within("endpoint")
+
+    def change(kind: str) -> None:
+        start_from(
+            Design(**next(fields for fields in examples().values() if fields["endpoint"]["kind"] == kind))
+        )
+
+    about = "Another kind starts from its example. Undo brings this design back."
+    own.select("Kind of outcome", "kind", KINDS, endpoint.kind, change, help=about)
+    if effects := _EFFECTS.get(endpoint.kind):
+        about = "The values in the rules and the plan are read on this scale, so change them with it."
+        own.choice("θ is the", "effect", effects, next(iter(effects)), help=about)
+    if endpoint.outcome_kind == "measurement":
+        about = "Known, unless the prior is Normal-Gamma: then it is the true value in simulations."
+        own.number("Standard deviation of one observation", "sd", blank="unknown", help=about)
+    if endpoint.two_arms:
+        own.table.setdefault("allocation", [1, 1])
+        treatment, control = own.within("allocation").row(1, 1)
+        treatment.number("Allocated to treatment", 0)
+        control.number("To control", 1)
+    form.text("Name of the design", "name", design.name)
+    form.paragraph("Notes", "notes")
+
+
+def _prior(form: Form, design: Design) -> None:
+    endpoint, own = design.endpoint, form.within("endpoint")
+    each_arm = "control_prior" in own.table
+    subjects = {
+        "time-to-event": "the log hazard ratio",
+        "two-arm-count": "the treatment arm's share of events",
+        "two-arm-binary": "each arm's rate",
+    }
+    subject = "the treatment arm" if each_arm else subjects.get(endpoint.kind, f"the {endpoint.scale.name}")
+    st.caption(f"The prior on {subject}.")
+    prior_form(own, "prior", endpoint)
+    if "control_prior" in type(endpoint).model_fields:
+        about = "To borrow from earlier controls. Mix in a vague part to borrow robustly."
+        if own.optional(
+            "Control arm has its own prior", "control_prior", lambda: plain(endpoint.prior), help=about
+        ):
+            prior_form(
+                own, "control_prior", endpoint, None if endpoint.space == "plane" else ("normal", "flat")
+            )
+    with refusals():
+        if chart := prior_chart(design, height=240):
+            show(chart, "prior")
+
+
+def _looks(form: Form, design: Design) -> None:
+    looks_form(form, "looks", design)
+    st.caption(f"Looks count {design.endpoint.unit}{' in both arms' * design.endpoint.two_arms}.")
+    form.text("A trial undecided at its last look ends as", "otherwise", "inconclusive")
+
+
+def _plan(form: Form, design: Design) -> None:
+    endpoint, asked = design.endpoint, design.question
+    st.caption(
+        f"The true {endpoint.scale.name} at which error and power are judged. They never change a verdict."
+    )
+    form.table.setdefault("planning", {})
+    planning = form.within("planning")
+    for box, key in zip(planning.row(1, 1), ("null", "alternative"), strict=True):
+        box.number(key.capitalize(), key, step=0.05, blank=f"{getattr(asked, key):g}")
+    if asked.control is not None or "control" in planning.table:
+        label = f"True control {'rate' if endpoint.space == 'plane' else 'value'}"
+        planning.number(label, "control", step=0.05, blank=f"{asked.control or 0:g}")
+    if endpoint.outcome_kind == "count":
+        return
+    survival, last = endpoint.kind == "time-to-event", float(design.looks[-1])
+    start = {"rate": max(round(last / 20), 1)} | (
+        {"patients": 2 * last, "control_median": 12} if survival else {}
+    )
+    if form.optional("Accrual and timing", "accrual", lambda: start, help="Gives each look's expected date."):
+        accrual = form.within("accrual")
+        rate, delay = accrual.row(1, 1)
+        rate.number("Patients a month", "rate")
+        delay.number("Months to outcome", "delay", blank="0")
+        if survival:
+            patients, median = accrual.row(1, 1)
+            patients.number("Patients in all", "patients", step=10.0)
+            median.number("Control median, months", "control_median")
+            accrual.number("Share who drop out in a year", "dropout", step=0.01, blank="0")
+        accrual.date("First patient", "start")
+
+
+PARTS: dict[str, Callable[[Form, Design], None]] = {
+    "Outcome": _outcome,
+    "Prior": _prior,
+    "Looks": _looks,
+    "Rules": rules_form,
+    "Plan": _plan,
+}

@@ -1,0 +1,146 @@
+"""The controls for a prior: its parts, each by its parameters or by a plain statement."""
+
+from copy import deepcopy
+from dataclasses import replace
+from functools import partial
+
+from monitoring.search.statements import Wording
+from monitoring.trials.endpoints.base import Endpoint
+from monitoring.trials.fields import validate
+from monitoring.trials.priors import PriorPart
+from monitoring.ui.editor.draft import Table
+from monitoring.ui.editor.form import Form
+
+# Each family's name, and its parameters with the values that they start from.
+_FAMILIES: dict[str, tuple[str, dict[str, float]]] = {
+    "beta": ("Beta", {"a": 1, "b": 1}),
+    "gamma": ("Gamma", {"Shape": 1, "Rate": 1}),
+    "normal": ("Normal", {"Mean": 0, "SD": 1}),
+    "cauchy": ("Cauchy", {"Location": 0, "Scale": 1}),
+    "student_t": ("Student's t", {"Freedom": 4, "Location": 0, "Scale": 1}),
+    "normal_gamma": ("Normal-Gamma (sd unknown)", {"Mean": 0, "Worth": 1, "Shape": 1, "Rate": 1}),
+    "flat": ("Flat", {}),
+}
+_WAYS = {
+    "mean": "Mean and worth",
+    "interval": "An interval and its chance",
+    "sceptic": "A sceptic's",
+    "enthusiast": "An enthusiast's",
+}
+_STANCES = {
+    "sceptic": "Centred on no effect, with this chance of a hazard ratio beyond the one given.",
+    "enthusiast": "Centred on the hazard ratio given, with this chance that the effect goes the other way.",
+}
+
+
+def prior_form(form: Form, key: str, endpoint: Endpoint, families: tuple[str, ...] | None = None) -> None:
+    given = form.value(key)
+    if not isinstance(given, list):
+        form.put(key, [{"flat": []} if given == "flat" else given])
+    parts = form.within(key)
+    for index, part in enumerate(parts.table):
+        one = parts.within(index)
+        if len(parts.table) > 1:
+            one = one.at(form.place.container(border=True, gap="xsmall"))
+        _part_form(one, endpoint, families or endpoint.families)
+        if len(parts.table) > 1:
+            weight, remove = one.row(3, 2)
+            weight.number("Weight", "weight", step=0.1, blank="1", help="Weights are scaled to sum to 1.")
+            remove.button("Remove", "remove", partial(_remove, parts.table, part), icon=":material/delete:")
+    if "flat" not in parts.table[0]:
+        parts.button(
+            "Mix in another part",
+            "add",
+            lambda: parts.table.append(deepcopy(parts.table[-1])),
+            icon=":material/add:",
+        )
+
+
+def _remove(parts: list[Table], part: Table) -> None:
+    parts[:] = [other for other in parts if other is not part]
+    if len(parts) == 1:
+        parts[0].pop("weight", None)
+
+
+def _part_form(form: Form, endpoint: Endpoint, families: tuple[str, ...]) -> None:
+    part = form.table
+    family = next(name for name in _FAMILIES if name in part)
+    (name, parameters), wording = _FAMILIES[family], Wording.of(endpoint, family)
+    if len(families) > 1:
+        options = {one: _FAMILIES[one][0] for one in families}
+        form.select("Family", "family", options, family, partial(_change_family, part, family))
+    if wording.ways:
+        options = {"parameters": f"{name} parameters"} | {way: _WAYS[way] for way in wording.ways}
+        form.select(
+            "Given as", "way", options, part.get("_way", "parameters"), partial(_change_way, part, wording)
+        )
+    if "_way" in part:
+        _statement_form(form, wording, endpoint.unit)
+    elif parameters:
+        boxes = form.within(family).row(*[1] * len(parameters))
+        for index, (box, label) in enumerate(zip(boxes, parameters, strict=True)):
+            box.number(label, index, step=0.05 if wording.in_logs else 1.0)
+
+
+def _statement_form(form: Form, wording: Wording, unit: str) -> None:
+    part, way = form.table, form.table["_way"]
+    if part["_wording"] != wording and "_problem" not in part:
+        # Another sd or allocation changes what the same prior is worth.
+        part["_wording"] = wording
+        if way == "mean":
+            part["_stated"] = wording.statement(way, part[wording.family])
+    labels = {
+        "mean": "Median ratio" if wording.in_logs else "Mean",
+        "worth": f"Worth, in {unit.removeprefix('units of ')}",
+        "percent": "Chance, %",
+        "low": "Between",
+        "high": "and",
+        "ratio": "Hazard ratio",
+    }
+    stated = replace(form.within("_stated"), after=partial(_apply, part, wording))
+    keys = [key for key in labels if key in stated.table]
+    for box, key in zip(stated.row(*[1] * len(keys)), keys, strict=True):
+        # An emptied box must keep its place, so the key stays.
+        bound = box.bind(key, box.value(key), partial(stated.table.__setitem__, key))
+        step = 1.0 if key in ("worth", "percent") else 0.05
+        box.place.number_input(labels[key], value=None, step=step, format="%g", required=True, **bound)
+    if way in _STANCES:
+        form.place.caption(_STANCES[way])
+
+
+def _apply(part: Table, wording: Wording) -> None:
+    part.pop("_problem", None)
+    if None in part["_stated"].values():
+        part["_problem"] = "In the prior: a number is missing."
+        return
+    try:
+        part[wording.family] = wording.parameters(part["_way"], part["_stated"])
+    except ValueError as error:
+        part["_problem"] = f"In the prior: {error}"
+
+
+def _forget_statement(part: Table) -> None:
+    for key in [key for key in part if key.startswith("_")]:
+        del part[key]
+
+
+def _change_way(part: Table, wording: Wording, way: str) -> None:
+    _forget_statement(part)
+    if way == "parameters":
+        return
+    try:
+        parameters = validate(PriorPart, {wording.family: part[wording.family]}).parameters
+    except ValueError:
+        parameters = tuple(_FAMILIES[wording.family][1].values())
+        part[wording.family] = list(parameters)
+    part.update(_way=way, _wording=wording, _stated=wording.statement(way, parameters))
+    if way in _STANCES:
+        _apply(part, wording)
+
+
+def _change_family(part: Table, old: str, new: str) -> None:
+    """A location and a scale carry over."""
+    _forget_statement(part)
+    before, part[new] = part.pop(old), list(_FAMILIES[new][1].values())
+    if {old, new} <= {"normal", "cauchy", "student_t"}:
+        part[new][-2:] = before[-2:]

@@ -1,0 +1,86 @@
+"""Whole designs in and out: examples, files, links and undo."""
+
+import re
+from functools import cache
+
+import streamlit as st
+
+from monitoring.trials.design import Design, example_names, load_example
+from monitoring.ui.editor.draft import Table, can_undo, start_from, undo
+from monitoring.ui.text import escape
+
+# Past this, servers and mail programs cut an address short.
+_LONGEST_LINK = 8_000
+
+
+@cache
+def examples() -> dict[str, Table]:
+    """The tables of each example, by its title. They are shared, so they are never changed."""
+    designs = [load_example(name) for name in example_names()]
+    return {design.name: design.to_dict() for design in designs}
+
+
+def toolbar(design: Design) -> None:
+    state = st.session_state
+    state["example"] = design.name if examples().get(design.name) == design.to_dict() else None
+    st.selectbox(
+        "Example",
+        list(examples()),
+        None,
+        key="example",
+        on_change=_open_example,
+        placeholder="Your own design. Or start from an example…",
+        label_visibility="collapsed",
+    )
+    st.button(
+        "Undo", icon=":material/undo:", key="undo", on_click=undo, disabled=not can_undo(), type="tertiary"
+    )
+    with st.popover("Open", icon=":material/upload:", type="tertiary"):
+        st.file_uploader("A design file", type="toml", key=_upload_key(), on_change=_open_upload)
+    stem = re.sub(r"[^a-z0-9]+", "-", design.name.lower()).strip("-")[:60] or "design"
+    st.download_button(
+        "Download",
+        design.to_toml,
+        f"{stem}.toml",
+        "application/toml",
+        key="download",
+        icon=":material/download:",
+        on_click="ignore",
+        type="tertiary",
+    )
+    with st.popover("Link", icon=":material/link:", type="tertiary"):
+        token = state["design_token"]
+        if len(token) > _LONGEST_LINK:
+            st.write("This design is too long for a link. Download it instead.")
+        else:
+            st.caption("This link holds the whole design, and no patient data.")
+            st.code(
+                f"{(st.context.url or '').split('?')[0]}?design={token}", None, wrap_lines=True, width=360
+            )
+
+
+def upload_refusal() -> None:
+    """Why the file just uploaded was not used, if it was not."""
+    if problem := st.session_state.pop("upload_problem", None):
+        st.error(escape(problem), icon=":material/error:")
+
+
+def _open_example() -> None:
+    if name := st.session_state["example"]:
+        start_from(Design(**examples()[name]))
+
+
+def _upload_key() -> str:
+    return f"upload-{st.session_state.get('uploads', 0)}"
+
+
+def _open_upload() -> None:
+    state = st.session_state
+    if (file := state[_upload_key()]) is None:
+        return
+    # A fresh uploader, so that the same file can be opened again after edits.
+    state["uploads"] = state.get("uploads", 0) + 1
+    try:
+        start_from(Design.from_toml(file.getvalue()))
+    except ValueError as error:
+        state["upload_problem"] = f"{file.name} was not opened. {error}"

@@ -1,0 +1,131 @@
+import streamlit as st
+
+from monitoring import limits
+from monitoring.charts.trial.axes import truth_title
+from monitoring.charts.trial.regions import regions_chart
+from monitoring.charts.trial.replay import replay_chart
+from monitoring.search.overview import beside_exact
+from monitoring.trials.simulate import Simulation
+from monitoring.ui.chart import show
+from monitoring.ui.controls import Controls
+from monitoring.ui.sampling import show_scrubbed
+from monitoring.ui.summary_panel import number_text, small_table
+from monitoring.ui.text import refusals
+from monitoring.ui.trial import (
+    chance_text,
+    column_title,
+    in_python,
+    percent,
+    quoted,
+    regions_caption,
+    trial_header,
+    truth_step,
+    value_text,
+)
+from monitoring.ui.work import go_ahead, kept
+
+TRIALS = (100, 1000, 10_000, 100_000, 1_000_000)
+PATHS = (10, 30, 100, 300)
+SECONDS_A_LOOK = 2e-8
+
+design = trial_header("Simulate")
+endpoint, asked, state = design.endpoint, design.question, st.session_state
+takeaway = st.container(key="takeaway")
+shown, panel = st.columns([5, 2], gap="medium")
+panel = panel.container(gap="xsmall")
+
+# A truth that was chosen for another question means nothing for this one.
+question = endpoint.scale, asked.null, asked.alternative, asked.control
+if state.setdefault("simulated_question", question) != question:
+    state.update(
+        simulated_question=question, sim_truth=float(asked.null), sim_control=float(asked.control or 0)
+    )
+controls, most = Controls("sim_", panel, takeaway, panel), limits.MAGNITUDE
+about = f"The design's null is {value_text(asked.null)}, and its alternative {value_text(asked.alternative)}."
+truth = controls.number(
+    truth_title(endpoint), -most, most, float(asked.null), key="truth", step=truth_step(design), help=about
+)
+control = None
+if asked.control is not None:
+    label = f"True control {'rate' if endpoint.space == 'plane' else 'mean'}"
+    control = controls.number(label, -most, most, float(asked.control), key="control", step=0.05)
+trials = controls.ladder("Trials", TRIALS, 10_000, key="trials")
+count = controls.ladder("Paths drawn", PATHS, 100, key="paths")
+seed = controls.seed()
+log_n = controls.toggle("Stretch the early looks", key="log", help="A logarithmic axis for the size.")
+at_control = "" if control is None else f", control={control}"
+key_to_chart = f"A dashed line marks the truth. {regions_caption(design, control)}"
+
+
+def many_trials(simulation: Simulation) -> str:
+    paths = kept(design, ("paths", *setting, count), lambda: simulation.paths(count))
+    show(regions_chart(section, paths=paths, marks={"": truth}, log_n=log_n, height=440), "paths")
+    st.caption(f"The first {min(count, trials)} trials, coloured by how they end. {key_to_chart}")
+    return f"print(simulation.paths({count}))"
+
+
+def one_trial() -> str:
+    result = kept(
+        design, ("replay", truth, control, seed), lambda: design.replay(truth, rng=seed, control=control)
+    )
+    show_scrubbed(
+        kept(
+            design,
+            ("replay chart", truth, control, seed, log_n),
+            lambda: replay_chart(section, result, truth, log_n=log_n),
+        ),
+        "replay",
+    )
+    st.caption(
+        f"This trial decides {quoted([str(result.decision)])} after {value_text(result.n)} {endpoint.unit}. "
+        f"Drag the slider to replay it, or change the seed for another. {key_to_chart}"
+    )
+    return f"print(design.replay({truth}, rng={seed}{at_control}).history)"
+
+
+lines, setting = [], (truth, control, trials, seed)
+with shown, refusals(takeaway):
+    simulation = kept(
+        design,
+        ("simulation", *setting),
+        lambda: design.simulate([truth], trials=trials, rng=seed, control=control),
+    )
+    if go_ahead(design, "Simulate", seconds=SECONDS_A_LOOK * (trials + 2000) * len(design.looks), key=trials):
+        with takeaway, st.spinner("Simulating…", show_time=True):
+            table = kept(design, ("beside", *setting), lambda: beside_exact(design, simulation))
+            section = kept(design, ("section at", control), lambda: design.section(control=control))
+        share, size = simulation.chance(asked.decisions)[0], number_text(simulation.expected_n[0])
+        exact = (
+            ""
+            if "exact" not in table
+            else f" (exact: {percent(table['exact'][list(asked.decisions)].sum())})"
+        )
+        many_of = percent(share) if 0 < share < 1 else "all" if share else "none"
+        takeaway.markdown(
+            f"At a true {endpoint.scale.name} of {value_text(truth)}, **{many_of}** of {trials:,} simulated "
+            f"trials decide {quoted(asked.decisions)}{exact}. On average a trial stops after {size} "
+            f"{endpoint.unit}."
+        )
+        many, one = st.tabs(
+            ["Many trials", "One trial, step by step"], key="sim_view", on_change="rerun", bind="query-params"
+        )
+        with many if many.open else one:
+            lines = [
+                f"simulation = design.simulate([{truth}], trials={trials}, rng={seed}{at_control})",
+                "print(simulation.table)",
+                *[f"print(design.operating_characteristics([{truth}]{at_control}).table)"]
+                * ("exact" in table),
+                many_trials(simulation) if many.open else one_trial(),
+            ]
+        small_table(
+            ["", *["Simulated", "Monte Carlo error", "Exact"][: table.shape[1]]],
+            [
+                [
+                    column_title(str(name), design),
+                    *map(chance_text if name in design.decisions else number_text, row),
+                ]
+                for name, row in table.iterrows()
+            ],
+        )
+        st.caption(simulation.method + " This design has no exact method." * ("exact" not in table))
+in_python(design, *lines)

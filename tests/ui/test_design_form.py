@@ -1,0 +1,195 @@
+"""The design form changes what is edited, and nothing else."""
+
+import math
+
+import pytest
+from scipy import stats
+
+from monitoring import Design, example_names, load_example
+from monitoring.trials.endpoints import ENDPOINTS
+from monitoring.trials.rules import RULES, rule_kind
+from monitoring.ui.editor import panel, templates
+
+SIDE = {"null": 0.2, "direction": "above"}
+EVERY_RULE = Design(
+    name="*Every* rule <b>",
+    notes="Two\nlines",
+    looks=[10, 20, 30],
+    otherwise="undecided",
+    endpoint={
+        "kind": "binary",
+        "prior": [{"weight": 2, "beta": [1 / 3, 1e-3]}, {"weight": 0, "beta": [2, 2]}],
+    },
+    rules=[
+        {"decision": "a", "above": 0.1 + 0.2, "probability": [0.9999999999999, 1 / 3], "looks": [10, 30]},
+        {"decision": "b", "all": [{"between": [0.1, 0.3], "probability": [0.9, 0.8, 0.7]}], "binding": True},
+        {"decision": "c", "predictive": "a", "over": [0.99, 0.98], "prior": {"beta": [3, 4]}},
+        {"decision": "d", "at_most": [-1, 1], "looks": {"every": 10, "last": 20}},
+        {"decision": "e", "boundary": "custom", "spending": [0.001, 0.01, 0.025], "alpha": 0.025, **SIDE},
+        {"decision": "f", "beta_spending": "kim-demets", "shape": 2.5, "partner": "e", "power": 0.8},
+        {"decision": "g", "bayes_factor": [100], "looks": [20], **SIDE},
+        {"decision": "h", "sprt": "null", "null": 0.2, "alternative": 0.4, "alpha": 0.05, "power": 0.9},
+        {"decision": "i", "below": -0.1, "probability": 0.9, "standard": {"beta": [30, 70]}},
+        {
+            "decision": "j",
+            "boundary": "haybittle-peto",
+            "alpha": 0.05,
+            "sides": 2,
+            "planned": [9, 19, 30],
+            **SIDE,
+        },
+        {"decision": "k", "boundary": "pocock", "alpha": 0.01, "exact": True, **SIDE},
+    ],
+    accrual={"rate": 2.5, "delay": 1, "start": "2030-02-28"},
+)
+DESIGNS = {name: load_example(name) for name in example_names()} | {
+    "every rule": EVERY_RULE,
+    "each arm": load_example("proof-of-concept").with_prior("flat", control_prior={"normal": [5, 2]}),
+    "survival accrual": load_example("bhat").replace(
+        accrual={"rate": 50, "patients": 900, "control_median": 9}
+    ),
+}
+
+
+@pytest.fixture
+def edit(open_page):
+    """`edit(design, part)` is the page with that part of the form open."""
+
+    def opened(design, part="Rules"):
+        design = load_example(design) if isinstance(design, str) else design
+        return Editing(open_page("design", design=design.to_link(), view="Prior"), part)
+
+    return opened
+
+
+class Editing:
+    def __init__(self, app, part):
+        self.app, self.part = app, part
+        self.run()
+
+    def run(self):
+        self.app.session_state["edit_part"], self.app.session_state["view"] = self.part, "Prior"
+        self.app.run()
+        assert not self.app.exception, self.app.exception[0].stack_trace
+        return self
+
+    def control(self, path):
+        kinds = ("number_input", "text_input", "selectbox", "toggle", "button")
+        return next(one for kind in kinds for one in self.app.get(kind) if one.key in (path, f"edit.{path}"))
+
+    def set(self, path, value=True):
+        self.control(path).set_value(value)
+        return self.run()
+
+    @property
+    def design(self):
+        return self.app.session_state["design"]
+
+    @property
+    def prior(self):
+        return self.design.endpoint.prior[0].parameters
+
+
+def test_the_form_knows_every_kind():
+    assert set(templates.KINDS) == set(RULES) == {rule_kind(rule) for rule in EVERY_RULE.specification.rules}
+    assert set(panel.KINDS) == set(ENDPOINTS)
+
+
+@pytest.mark.parametrize("name", DESIGNS)
+def test_an_edit_leaves_all_else_as_it_came(edit, name):
+    design = DESIGNS[name]
+    form = edit(design)
+    for index in range(len(design.specification.rules)):
+        form.control(f"rules.{index}.more").click()
+    form.run()
+    for form.part in ("Prior", "Looks", "Plan", "Outcome"):
+        assert not form.run().app.error
+    form.set("name", "Renamed")
+    assert form.design == design.replace(name="Renamed")
+    assert Design.from_link("".join(form.app.query_params["design"])) == form.design
+
+
+def test_thresholds_keep_every_digit(edit):
+    form = edit(EVERY_RULE)
+    shown = form.control("rules.0.probability").value
+    form.set("rules.0.probability", f" {shown};")
+    assert form.design == EVERY_RULE
+
+
+def test_a_bad_setting_is_named_and_the_others_stay(edit):
+    form = edit("coin").set("rules.0.probability", "95").set("rules.1.probability", "0.99")
+    assert "rule 1, probability" in form.app.error[0].value
+    assert form.design == load_example("coin")
+    assert "'high'" in form.set("rules.0.probability", "high").app.error[0].value
+    form.set("rules.0.probability", "0.98")
+    assert not form.app.error
+    assert [rule.probability for rule in form.design.specification.rules] == [0.98, 0.99, 0.95]
+
+
+def test_rules_are_reordered_removed_and_brought_back(edit):
+    form = edit("coin").set("rules.2.up").set("rules.0.remove")
+    assert form.design.decisions == ("equivalence", "heads", "futility")
+    assert form.control("rules.1.above").value == 0.5
+    assert form.set("undo").set("undo").design == load_example("coin")
+    assert form.control("undo").disabled
+
+
+@pytest.mark.parametrize("name", ["lee-liu", "bhat"])
+def test_every_kind_of_rule_can_be_added(edit, name):
+    form = edit(name)
+    for kind, words in templates.KINDS.items():
+        form.set("rules.add", words)
+        assert not form.app.error, form.app.error[0].value
+        assert rule_kind(form.design.specification.rules[-1]) == kind
+
+
+def test_another_kind_starts_from_its_example(edit):
+    form = edit("bhat", "Outcome")
+    for kind, words in panel.KINDS.items():
+        assert form.set("endpoint.kind", words).design.endpoint.kind == kind
+        assert form.design in DESIGNS.values()
+
+
+def test_the_form_follows_a_design_adopted_elsewhere(edit):
+    form = edit("coin").set("rules.0.probability", "bad")
+    form.app.query_params["design"] = load_example("bhat").to_link()
+    assert form.run().control("rules.0.probability").value == "0.975"
+    assert not form.app.error
+
+
+def test_looks_change_their_spelling_without_changing(edit):
+    form = edit("lee-liu", "Looks").set("looks_spacing", "Listed one by one")
+    assert form.design.specification.looks == tuple(range(10, 37))
+    assert form.set("looks_spacing", "Evenly spaced").design == load_example("lee-liu")
+
+
+def test_a_prior_by_mean_and_worth_or_by_interval(edit):
+    part = "endpoint.prior.0."
+    form = edit("lee-liu", "Prior").set(f"{part}way", "An interval and its chance")
+    assert form.design == load_example("lee-liu")
+    form.set(f"{part}_stated.low", 0.9)
+    assert "In the prior" in form.app.error[0].value
+    form.set(f"{part}_stated.low", 0.1).set(f"{part}_stated.high", 0.4)
+    assert stats.beta(*form.prior).ppf([0.05, 0.95]) == pytest.approx([0.1, 0.4], abs=1e-6)
+    form.set(f"{part}way", "Mean and worth").set(f"{part}_stated.mean", 0.2).set(f"{part}_stated.worth", 3)
+    assert form.prior == (0.6, 2.4)
+
+
+def test_survival_priors_from_a_plain_statement(edit):
+    part, benefit = "endpoint.prior.0.", math.log(0.75)
+    form = edit("bhat", "Prior").set(f"{part}way", "A sceptic's")
+    assert (form.prior[0], stats.norm(*form.prior).cdf(benefit)) == pytest.approx((0, 0.05), abs=1e-6)
+    form.set(f"{part}way", "An enthusiast's")
+    assert (form.prior[0], stats.norm(*form.prior).sf(0)) == pytest.approx((benefit, 0.05), abs=1e-6)
+    # With equal arms, the variance of a log hazard ratio is 4 over the events.
+    form.set(f"{part}way", "Mean and worth").set(f"{part}_stated.worth", 100)
+    assert form.prior[1] == pytest.approx(0.2)
+
+
+def test_a_refused_file_leaves_the_design(edit):
+    form = edit("bhat")
+    form.app.file_uploader[0].upload("bad.toml", b"lookz = [1]", "application/toml")
+    assert "unknown key 'lookz'" in form.run().app.error[0].value
+    assert form.design == load_example("bhat")
+    form.app.file_uploader[0].upload("good.toml", EVERY_RULE.to_toml().encode(), "application/toml")
+    assert form.run().design == EVERY_RULE

@@ -1,17 +1,25 @@
+from dataclasses import asdict
 from typing import Any
 
 import click
 import pandas as pd
 
-from monitoring.cli.options import data_options, design_argument, inline_table, json_option, monitored
+from monitoring.cli.options import data_options, design_named, inline_table, json_option, monitored, numbers
 from monitoring.cli.output import cell, print_json, print_table, print_text
 from monitoring.inference.summary import summarize
+from monitoring.search import second_opinions
+from monitoring.search.reference_priors import reference_priors
+from monitoring.search.second_opinions import NORMAL_APPROXIMATION, USUAL_BOUNDARY, FrequentistVerdict
+from monitoring.search.z_verdict import reported_looks, z_verdict
+from monitoring.trials.analysis import Analysis
 from monitoring.trials.design import Design
-from monitoring.trials.monitor import Analysis
-from monitoring.trials.priors import describe_prior
+from monitoring.trials.monitor import Monitoring
+
+Fields = dict[str, Any]
+_MOST_ROWS = 12
 
 
-def _posterior(analysis: Analysis) -> dict[str, Any] | None:
+def _posterior(analysis: Analysis) -> Fields | None:
     if not analysis.proper:
         return None
     summary = summarize(analysis.posterior)
@@ -20,7 +28,7 @@ def _posterior(analysis: Analysis) -> dict[str, Any] | None:
     }
 
 
-def _fields(analysis: Analysis) -> dict[str, Any]:
+def _analysis_fields(analysis: Analysis) -> Fields:
     return {
         "n": analysis.n,
         "posterior": _posterior(analysis),
@@ -29,8 +37,21 @@ def _fields(analysis: Analysis) -> dict[str, Any]:
     }
 
 
-def _print(title: str, analysis: Analysis) -> None:
-    print_table(pd.DataFrame([analysis.summary], dtype=object), title)
+def _result_fields(result: Monitoring) -> Fields:
+    return {
+        "decision": result.decision,
+        **_analysis_fields(result.current),
+        "look": result.look,
+        "next_look": result.next_look,
+        "pending": result.pending,
+        "remarks": result.describe(),
+        "all_data": {"decision": result.all_data.decision, **_analysis_fields(result.all_data)},
+        "history": result.history,
+    }
+
+
+def _print_analysis(title: str, analysis: Analysis) -> None:
+    print_text("", f"{title}: {analysis.describe()}.", style="bold")
     if posterior := _posterior(analysis):
         low, high = map(cell, posterior["interval"])
         point = ", ".join(f"{key} {cell(posterior[key])}" for key in ("mean", "median", "sd"))
@@ -41,10 +62,68 @@ def _print(title: str, analysis: Analysis) -> None:
         print_table(analysis.rules.assign(threshold=analysis.rules["threshold"].map("{:.12g}".format)))
 
 
+def _print_result(result: Monitoring, most: int | None) -> None:
+    verdict, *remarks = result.describe()
+    print_text(verdict, style="bold")
+    print_text(*remarks)
+    _print_analysis("So far" if result.look is None else "At the stop", result.current)
+    if result.all_data.n > result.n:
+        _print_analysis("All the data", result.all_data)
+    if len(result.history):
+        print_table(result.history, "The looks", most=most)
+
+
+def _print_frequentist(verdict: FrequentistVerdict, most: int | None) -> None:
+    print_text(verdict.title, style="bold")
+    print_text(*verdict.describe())
+    for name, value in verdict.figures().items():
+        print_text(f"{name}: {' to '.join(map(cell, value)) if isinstance(value, tuple) else cell(value)}")
+    print_text(NORMAL_APPROXIMATION)
+    if len(verdict.table):
+        print_table(verdict.table, most=most)
+
+
+def _opinions(design: Design, result: Monitoring, priors: tuple[Fields, ...], everything: bool) -> Fields:
+    """The Bayesian second opinions that were asked for, and the real errors wherever looks moved."""
+    found: Fields = {}
+    if priors or everything:
+        given = {f"Given {index}": design.with_prior(prior) for index, prior in enumerate(priors, 1)}
+        designs = (reference_priors(design) if everything else {}) | given
+        found["other_priors"] = second_opinions.other_priors(result, designs)
+    for key, opinion, wanted in (
+        ("predictive", second_opinions.predictive_probabilities, everything),
+        ("real_schedule", second_opinions.real_error_rates, True),
+    ):
+        # The verdict stands even where a design allows no such figure.
+        try:
+            found |= {key: it} if wanted and (it := opinion(result)) is not None and len(it) else {}
+        except ValueError as error:
+            found.setdefault("unavailable", []).append(str(error))
+    return found
+
+
+def _print_opinions(found: Fields) -> None:
+    if "other_priors" in found:
+        print_table(found["other_priors"], "Under other priors: each verdict, and the posterior on all data")
+    if "predictive" in found:
+        print_table(
+            pd.DataFrame([found["predictive"]]), "Predictive probability of each ending at the last look"
+        )
+    if "real_schedule" in found:
+        print_table(found["real_schedule"], "Operating characteristics of the planned and the real schedule")
+    print_text(*found.get("unavailable", []), style="yellow")
+
+
 @click.command()
-@design_argument
+@click.argument("design", type=design_named, required=False)
 @click.argument("data", required=False)
 @data_options
+@click.option(
+    "--second-opinions",
+    "everything",
+    is_flag=True,
+    help="Add vague, sceptical and enthusiastic priors, the predictive probabilities and a boundary.",
+)
 @click.option(
     "--prior",
     "priors",
@@ -53,50 +132,61 @@ def _print(title: str, analysis: Analysis) -> None:
     metavar="PRIOR",
     help="Also give the verdict under this prior, such as beta=[1,1]. May be repeated.",
 )
+@click.option(
+    "--boundary", metavar="NAME", help=f"Also give this boundary's verdict, such as {USUAL_BOUNDARY}."
+)
+@click.option("--alpha", type=float, help="The boundary's type I error in all. Default: 0.025 a side.")
+@click.option("--shape", type=float, help="The parameter of a boundary that has one.")
+@click.option(
+    "--z", type=numbers, metavar="VALUES", help="Log-rank z-values, positive for benefit: 1.68,2.24."
+)
+@click.option("--events", type=numbers, metavar="COUNTS", help="With --z: the events by each look, 56,77.")
+@click.option("--planned-events", type=float, help="With --z: the events planned. Default: the design's.")
+@click.option("--spending-times", type=numbers, metavar="SHARES", help="With --z: shares of calendar time.")
+@click.option("--sides", type=click.IntRange(1, 2), help="With --z: the boundary's sides. Default: 1.")
+@click.option("--final", is_flag=True, default=None, help="With --z: the latest look is the last.")
 @click.option("--full", is_flag=True, help="Print every look.")
 @json_option
 def command(
-    design: Design,
+    design: Design | None,
     data: str | None,
-    priors: tuple[dict[str, Any], ...],
+    everything: bool,
+    priors: tuple[Fields, ...],
     full: bool,
     as_json: bool,
     **options: Any,
 ) -> None:
-    """The verdict on the outcomes in DATA: a CSV, TSV, text or xlsx file."""
-    result = monitored(design, data, options)
-    extra: dict[str, pd.DataFrame] = {}
-    real = Design(**result.regions.specification.to_dict())
-    if real != design and (
-        not design.endpoint.needs_control or design.specification.planning.control is not None
-    ):
-        extra["real_schedule"] = real.operating_characteristics().table
-    if priors:
-        others = [monitored(design.with_prior(prior), data, options) for prior in priors]
-        extra["other_priors"] = pd.DataFrame(
-            {
-                "prior": [describe_prior(other.regions.endpoint.prior) for other in others],
-                "decision": pd.Series([other.decision for other in others], dtype=object),
-                "n": [other.n for other in others],
-            }
-        )
+    """The verdict on the outcomes in DATA: a CSV, TSV, text or xlsx file.
+
+    In place of DATA give totals with --held, or --z and --events, which need no DESIGN.
+    """
+
+    def taken(*keys: str) -> Fields:
+        return {key: value for key in keys if (value := options.pop(key)) is not None}
+
+    boundary = taken("boundary", "alpha", "shape")
+    z_values = taken("z", "events", "planned_events", "spending_times", "sides", "final")
+    verdict: FrequentistVerdict | None = None
+    if z_values:
+        if not z_values.keys() >= {"z", "events"} or data or options["held"]:
+            raise ValueError("Monitoring by z-values takes both --z and --events, and no other data.")
+        verdict = z_verdict(design=design, **z_values, **boundary)
+        options["held"] = reported_looks(verdict)
+    elif design is None:
+        raise ValueError("Give a design and its data, or z-values with --z and --events.")
+    fields: Fields = {}
+    most = None if full else _MOST_ROWS
+    if design is not None:
+        result = monitored(design, data, options)
+        opinions = _opinions(design, result, priors, everything)
+        if verdict is None and (boundary or everything):
+            verdict = second_opinions.frequentist_verdict(result, **boundary)
+        if as_json:
+            fields = _result_fields(result) | opinions
+        else:
+            _print_result(result, most)
+            _print_opinions(opinions)
     if as_json:
-        verdict = {"decision": result.decision, **_fields(result.current), "look": result.look}
-        later = {"decision": result.all_data.decision, **_fields(result.all_data)}
-        more = {"next_look": result.next_look, "pending": result.pending, "remarks": result.describe()}
-        print_json(verdict | more | {"all_data": later, "history": result.history} | extra)
-        return
-    verdict_line, *remarks = result.describe()
-    print_text(verdict_line, style="bold")
-    print_text(*remarks)
-    _print("So far" if result.look is None else "At the stop", result.current)
-    if result.all_data.n > result.n:
-        _print("All the data", result.all_data)
-    if len(result.history):
-        print_table(result.history, "The looks", most=None if full else 12)
-    titles = {
-        "real_schedule": "Operating characteristics of the real schedule",
-        "other_priors": "Under other priors",
-    }
-    for key, table in extra.items():
-        print_table(table, titles[key])
+        print_json(fields | ({} if verdict is None else {"frequentist": asdict(verdict)}))
+    elif verdict is not None:
+        _print_frequentist(verdict, most)

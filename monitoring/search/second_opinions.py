@@ -6,13 +6,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from monitoring.arrays import floats
-from monitoring.frequentist import Inference, ObservedLooks
-from monitoring.frequentist.observed import LARGEST_Z
+from monitoring.frequentist import Inference
 from monitoring.search.reference_priors import reference_priors
 from monitoring.search.rivals import findings, group_sequential_rival
+from monitoring.search.score_scale import ScoreScale
 from monitoring.trials.design import Design
 from monitoring.trials.endpoints.base import Endpoint
 from monitoring.trials.fields import number
@@ -20,9 +19,11 @@ from monitoring.trials.monitor import Monitoring
 from monitoring.trials.priors import describe_prior
 from monitoring.trials.regions import Regions
 from monitoring.trials.rules.group_sequential import BoundaryRule
-from monitoring.trials.statistic import Statistic
 
 USUAL_BOUNDARY = "lan-demets-obrien-fleming"
+NORMAL_APPROXIMATION = (
+    "Bounds, powers and intervals take z as normal, which for counts and survival is an approximation."
+)
 
 
 def planned_design(result: Monitoring) -> Design:
@@ -101,17 +102,20 @@ def predictive_probabilities(result: Monitoring) -> dict[str, float]:
 
 @dataclass(frozen=True)
 class FrequentistVerdict:
-    """A boundary's verdict. z rises with θ, and estimates and intervals are of θ.
+    """A boundary's verdict after `n`, the size at the stop or else so far. Estimates are of θ.
 
-    `table` has the z and the bounds of each look up to the stop. While the trial runs, the powers and the
-    repeated interval are those of its latest look; once it has stopped there is `inference` instead.
+    `table` has each look's z and its `lower` and `upper` bounds. While the trial runs, the powers and the
+    repeated interval are those of its latest look; once it has stopped, at `look`, there is `inference`.
     `conditional_power` is at the design's alternative, and `predictive_power` under a flat prior.
     """
 
     boundary: str
     alpha: float
     sides: int
-    result: Monitoring = field(repr=False)
+    decision: str | None
+    look: int | None
+    n: float
+    sentence: str
     table: pd.DataFrame = field(repr=False)
     conditional_power: float | None = None
     conditional_power_at_trend: float | None = None
@@ -120,25 +124,37 @@ class FrequentistVerdict:
     inference: Inference | None = None
 
     @property
-    def decision(self) -> str | None:
-        return self.result.decision
-
-    @property
-    def level(self) -> float:
-        return 1 - 2 * self.alpha / self.sides
+    def title(self) -> str:
+        return f"{self.boundary}, {'one' if self.sides == 1 else 'two'}-sided α = {self.alpha:g}"
 
     def describe(self) -> list[str]:
         """The verdict in a sentence, then z against its bound."""
-        lines = self.result.describe()[:1]
-        if len(self.table):
-            last = self.table.iloc[-1]
-            bounds = [f"{last[side]:.3f}" for side in ("lower", "upper") if np.isfinite(last[side])]
-            against = f"the bound{' is' if len(bounds) == 1 else 's are'} {' and '.join(bounds)}"
-            lines.append(
-                f"At look {len(self.table):,}, z = {last['z']:z.3f} and "
-                f"{against if bounds else 'there is no bound yet'}.".replace("-", "−")
-            )
-        return lines
+        if not len(self.table):
+            return [self.sentence]
+        look = self.look or len(self.table)
+        row = self.table.iloc[look - 1]
+        bounds = [f"{row[side]:.3f}" for side in ("lower", "upper") if np.isfinite(row[side])]
+        against = ["there is no bound yet", "the bound is {}", "the bounds are {} and {}"][len(bounds)]
+        there = f"At look {look:,}, z = {row['z']:z.3f} and {against.format(*bounds)}."
+        return [self.sentence, there.replace("-", "−")]
+
+    def figures(self) -> dict[str, float | tuple[float, float]]:
+        """The powers and the interval, or the inference, by their names in words."""
+        level = f"{100 * (1 - 2 * self.alpha / self.sides):g}%"
+        figures: dict[str, float | tuple[float, float] | None] = {
+            "Conditional power at the alternative": self.conditional_power,
+            "Conditional power at the current trend": self.conditional_power_at_trend,
+            "Predictive power (flat prior)": self.predictive_power,
+            f"Repeated {level} confidence interval": self.repeated_interval,
+        }
+        if found := self.inference:
+            figures = {
+                "Stage-wise p-value": found.p_value,
+                "Median-unbiased estimate": found.estimate,
+                f"Stage-wise {level} confidence interval": found.interval,
+                "Unadjusted estimate": found.naive_estimate,
+            }
+        return {name: value for name, value in figures.items() if value is not None}
 
 
 def usual_alpha(design: Design) -> float:
@@ -155,8 +171,8 @@ def frequentist_verdict(
 ) -> FrequentistVerdict:
     """The first crossing of a boundary by the same data at the same real looks, with nothing overruled.
 
-    The null and the direction are the design's. `alpha` is the total if it claims both sides.
-    Everything rests on the normal approximation to the score statistic.
+    The null and the direction are the design's, and z rises with θ. `alpha` is the total if the design
+    claims both sides. Everything rests on the normal approximation to the score statistic.
     """
     design = planned_design(result)
     alpha = usual_alpha(design) if alpha is None else alpha
@@ -170,13 +186,13 @@ def frequentist_verdict(
     bounds = rule.bounds(sizes)[1]
     ends = np.sort([sign * bounds.lower[:held], sign * bounds.upper[:held]], axis=0)
     table = table.assign(z=z, lower=ends[0], upper=ends[1], cumulative_alpha=bounds.cumulative_alpha[:held])
-    known = rival.name, alpha, rule.sides, other, table
+    known = rival.name, alpha, rule.sides, other.decision, other.look, other.n, other.describe()[0], table
     if not held:
         return FrequentistVerdict(*known)
 
     fractions = sizes / design.looks[-1]
     looks = rule.plan(sizes).observed(fractions[:held], final=held == len(sizes))
-    scale = _Scale(design.endpoint, other.seen[held - 1], rule.null, sign)
+    scale = ScoreScale(design.endpoint, other.seen[held - 1], rule.null, sign)
     if other.look is not None:
         return FrequentistVerdict(*known, inference=scale.inference(looks))
 
@@ -201,64 +217,3 @@ def frequentist_verdict(
         predictive_power=power(None),
         repeated_interval=scale.interval(scale.z - looks.upper[-1], scale.z + looks.upper[-1]),
     )
-
-
-@dataclass(frozen=True)
-class _Scale:
-    """Between θ and the mean of one look's z, which `sign` makes rise with the claim.
-
-    The mean at θ is the fall in the score statistic when θ replaces the null. That is exact for normal
-    data, and otherwise makes each interval an inverted score test: Wilson's, for a single binary look.
-    """
-
-    endpoint: Endpoint
-    statistic: Statistic
-    null: float
-    sign: int
-
-    @property
-    def z(self) -> float:
-        return float(np.clip(self._z(self.null), -LARGEST_Z, LARGEST_Z))
-
-    def _z(self, theta: float) -> float:
-        return self.sign * float(self.endpoint.z(self.statistic, theta))
-
-    def mean_at(self, theta: float) -> float:
-        return self._z(self.null) - self._z(theta)
-
-    def theta_at(self, mean: float) -> float:
-        """By bisection; the end of θ's range if no θ gives z this mean."""
-        scale, side = self.endpoint.scale, self.sign * math.copysign(1, mean)
-        near, far = 0.0, side * (40.0 if scale.low == -np.inf and scale.high == np.inf else 14.0)
-        if not abs(self.mean_at(self._moved(far))) > abs(mean):
-            return scale.high if side > 0 else scale.low
-        for _ in range(48):
-            middle = (near + far) / 2
-            near, far = (
-                (middle, far) if abs(self.mean_at(self._moved(middle))) < abs(mean) else (near, middle)
-            )
-        return self._moved(near)
-
-    def _moved(self, step: float) -> float:
-        """The null, moved by `step` on a scale that keeps it within θ's range."""
-        low, high = self.endpoint.scale.low, self.endpoint.scale.high
-        if low > -np.inf and high < np.inf:
-            place = special.logit((self.null - low) / (high - low))
-            return float(low + (high - low) * special.expit(place + step))
-        if low > -np.inf:
-            return low + (self.null - low) * math.exp(step)
-        return high - (high - self.null) * math.exp(-step) if high < np.inf else self.null + math.sinh(step)
-
-    def interval(self, *means: float) -> tuple[float, float]:
-        low, high = sorted(map(self.theta_at, means))
-        return low, high
-
-    def inference(self, looks: ObservedLooks) -> Inference:
-        # Past the largest z that is computed, the result only shifts with z.
-        found, shift = (
-            looks.inference(self.z, information=1 / looks.fractions[-1]),
-            self._z(self.null) - self.z,
-        )
-        interval = self.interval(*(end + shift for end in found.interval))
-        naive = float(self.endpoint.estimate(self.statistic))
-        return Inference(found.p_value, self.theta_at(found.estimate + shift), interval, found.level, naive)

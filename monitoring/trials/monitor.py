@@ -12,6 +12,7 @@ from monitoring.arrays import Floats, Integers, floats
 from monitoring.exact.partition import GO_ON
 from monitoring.inference.distributions import Distribution
 from monitoring.outcomes import Outcomes, as_outcomes
+from monitoring.trials.analysis import Analysis, decision_named, whole
 from monitoring.trials.endpoints.time_to_event import APPROXIMATION
 from monitoring.trials.fields import number
 from monitoring.trials.regions import Regions
@@ -19,56 +20,7 @@ from monitoring.trials.schedule import reschedule
 from monitoring.trials.statistic import Statistic
 from monitoring.trials.summaries import Summaries, read_summaries, summary_rows
 
-
-@dataclass(frozen=True, eq=False)
-class Analysis:
-    """The data at one moment, under the rules of the look at position `look`."""
-
-    regions: Regions = field(repr=False)
-    statistic: Statistic
-    look: int
-
-    @property
-    def n(self) -> float:
-        return _whole(self.statistic.n)
-
-    @cached_property
-    def posterior(self) -> Distribution:
-        return self.regions.endpoint.posterior(self.statistic)
-
-    @property
-    def proper(self) -> bool:
-        """False while a flat prior has met no data, when there is no posterior to summarise."""
-        return self.regions.endpoint.proper(self.statistic)
-
-    @property
-    def summary(self) -> dict[str, float]:
-        return {key: _whole(value) for key, value in self.regions.endpoint.summary(self.statistic).items()}
-
-    @cached_property
-    def rules(self) -> pd.DataFrame:
-        """A row for each condition that applies: its value, its threshold, and whether it is met."""
-        rows = [
-            (
-                rule.decision,
-                one.label,
-                value,
-                one.sense,
-                one.thresholds[self.look],
-                bool(one.met(floats(value), self.look)),
-            )
-            for rule, conditions in zip(
-                self.regions.specification.rules, self.regions.conditions, strict=True
-            )
-            for one in conditions
-            if not np.isnan(value := float(one.where_active(self.look, self.statistic)))
-        ]
-        return pd.DataFrame(rows, columns=["decision", "quantity", "value", "sense", "threshold", "met"])
-
-    @property
-    def decision(self) -> str | None:
-        """What those rules say of these data."""
-        return _decision(self.regions, int(self.regions.labels(self.look, self.statistic)))
+__all__ = ["Analysis", "Monitoring", "monitor"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +61,9 @@ class Monitoring:
     def overruled_stops(self) -> dict[float, str | None]:
         """The decision that was overruled, by the size of its look."""
         sizes = self.regions.sizes
-        return {_whole(sizes[look]): _decision(self.regions, self._labels[look]) for look in self.overruled}
+        return {
+            whole(sizes[look]): decision_named(self.regions, self._labels[look]) for look in self.overruled
+        }
 
     def overruling(self, stops: Mapping[float, str | None]) -> "Monitoring":
         """These data with just these stops overruled: those where that look does reach that decision."""
@@ -118,7 +72,7 @@ class Monitoring:
             look
             for look in np.flatnonzero(np.isin(sizes, list(stops)))
             if self._labels[look] != GO_ON
-            and _decision(self.regions, self._labels[look]) == stops[float(sizes[look])]
+            and decision_named(self.regions, self._labels[look]) == stops[float(sizes[look])]
         ]
         unchanged = np.array_equal(looks, self.overruled)
         return self if unchanged else replace(self, overruled=np.array(looks, dtype=np.int64))
@@ -157,7 +111,7 @@ class Monitoring:
 
     @property
     def decision(self) -> str | None:
-        return None if self.look is None else _decision(self.regions, self._labels[self.look - 1])
+        return None if self.look is None else decision_named(self.regions, self._labels[self.look - 1])
 
     @cached_property
     def all_data(self) -> Analysis:
@@ -188,7 +142,7 @@ class Monitoring:
     @property
     def next_look(self) -> float | None:
         """The size at which the next look is due; None once the trial has stopped."""
-        return None if self.look is not None else _whole(self.regions.sizes[len(self.seen.n)])
+        return None if self.look is not None else whole(self.regions.sizes[len(self.seen.n)])
 
     @cached_property
     def every_look(self) -> pd.DataFrame:
@@ -218,6 +172,22 @@ class Monitoring:
         return table
 
     @property
+    def evidence(self) -> pd.DataFrame:
+        """A row for each look reached and each condition that applies there, with its threshold."""
+        regions, count = self.regions, len(self.seen.n)
+        tables = [
+            pd.DataFrame(
+                {"decision": rule.decision, "quantity": one.label, "n": self.seen.n}
+                | {"value": value, "threshold": one.thresholds[:count]}
+            )
+            for rule, conditions, values in zip(
+                regions.specification.rules, regions.conditions, self._quantities, strict=True
+            )
+            for one, value in zip(conditions, values, strict=True)
+        ]
+        return pd.concat(tables, ignore_index=True).dropna(subset="value")
+
+    @property
     def history(self) -> pd.DataFrame:
         """A row for each look up to the stop: the data, the posterior mean, each rule's quantity."""
         return self.every_look.iloc[: self.look]
@@ -231,7 +201,7 @@ class Monitoring:
         if not self.outcomes or self.latest.n <= start:
             return self.seen
         endpoint, sizes = self.regions.endpoint, np.linspace(start, self.latest.n, steps + 1)[1:]
-        looks = self.seen.n[held:] if len(self.seen.n) <= steps else []
+        looks = self.seen.n[held:] if len(self.seen.n) <= steps else np.empty(0)
         sizes = np.union1d(np.ceil(sizes) if endpoint.whole_looks else sizes, [*looks, self.n])
         later = endpoint.observe(self.outcomes, sizes[sizes > start])
         return Statistic.join([self.seen[:held], later]) if held else later
@@ -267,18 +237,10 @@ class Monitoring:
         return lines
 
 
-def _whole(value: Floats | float) -> float:
-    return int(value) if float(value).is_integer() else float(value)
-
-
 def _column(key: str, values: Floats, count: int) -> Floats | Integers:
     values = np.broadcast_to(values, count)
     counts = key.endswith(("n", "successes", "events", "exposure")) and "mean" not in key
     return values.astype(np.int64) if counts and not (values % 1).any() else values.copy()
-
-
-def _decision(regions: Regions, label: int) -> str | None:
-    return None if label == GO_ON else regions.decisions[regions.decision_of[label]]
 
 
 def monitor(

@@ -1,16 +1,18 @@
 """What a visitor has entered, kept apart from the widgets, which Streamlit forgets on a change of page."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import streamlit as st
 
-from monitoring.outcomes import Outcomes, Table, as_outcomes
+from monitoring.outcomes import Outcomes, Table
 from monitoring.trials.design import Design
 from monitoring.trials.endpoints.base import Endpoint
 from monitoring.trials.monitor import Monitoring
-from monitoring.ui.entry.typed import joined
+from monitoring.ui.entry.typed import joined, typed_sizes
+from monitoring.ui.text import escape
 
 BY_HAND, FILE, TOTALS, Z_VALUES = SOURCES = "By hand", "File", "Totals", "z-values"
 Value = TypeVar("Value")
@@ -35,6 +37,7 @@ class Entry:
         batches: What each click or each typed list added.
         choices: The options of `Table.outcomes` that the visitor set.
         totals: A cumulative summary for each look. With `beside_rows` they are the looks already held.
+        looks: The sizes at which the first looks really fell, as typed.
         overruled: The decision that was overruled, by the size of its look.
     """
 
@@ -44,7 +47,7 @@ class Entry:
     choices: Mapping[str, str] = field(default_factory=dict)
     totals: Rows = ()
     beside_rows: bool = False
-    looks: tuple[float, ...] = ()
+    looks: str = ""
     overruled: Mapping[float, str | None] = field(default_factory=dict)
 
     def contents(self) -> dict[str, str]:
@@ -92,6 +95,11 @@ def remembered(name: str, inputs: object, compute: Callable[[], Value]) -> Value
     return value
 
 
+def finished(rows: Rows, keys: Sequence[str]) -> Rows:
+    """The rows, less a last one that is still being typed."""
+    return rows[:-1] if rows and not rows[-1].keys() >= set(keys) else rows
+
+
 def entered_outcomes(endpoint: Endpoint) -> Outcomes | None:
     """The patient rows in use. A ValueError says what must be chosen or mended in a file."""
     entry = entry_for(endpoint)
@@ -118,11 +126,25 @@ def current_monitoring(design: Design) -> Monitoring | None:
     def monitored() -> Monitoring | None:
         outcomes = entered_outcomes(design.endpoint)
         in_use = entry.source == TOTALS or (entry.beside_rows and entry.source != Z_VALUES)
-        held = entry.totals if in_use else ()
+        held = finished(entry.totals, design.endpoint.summary_keys) if in_use else ()
         if outcomes is None and not held:
             return None
-        looks = () if entry.source == TOTALS else entry.looks
-        result = design.monitor(as_outcomes(()) if outcomes is None else outcomes, looks=looks, held=held)
+        looks = () if entry.source == TOTALS else typed_sizes(entry.looks)
+        result = design.monitor(() if outcomes is None else outcomes, looks=looks, held=held)
         return result.overruling(entry.overruled)
 
     return remembered("monitoring", (design, entry), monitored)
+
+
+@contextmanager
+def refusal_kept(before: str = "", after: str = "") -> Iterator[None]:
+    """In a widget's callback: keep a ValueError's sentence for `show_refusal`."""
+    try:
+        yield
+    except ValueError as error:
+        st.session_state["refusal"] = f"{before}{error}{after}"
+
+
+def show_refusal() -> None:
+    if refusal := st.session_state.pop("refusal", None):
+        st.error(escape(refusal), icon=":material/error:")

@@ -35,7 +35,8 @@ def interleaved(treatment: Outcomes, control: Outcomes) -> Outcomes:
     both = joined([replace(arm, treated=np.full(len(arm), arm is treatment)) for arm in arms])
     places = np.concatenate([(np.arange(len(arm)) + 0.5) / max(len(arm), 1) for arm in arms])
     order = np.argsort(places, kind="stable")
-    treated, exposure = (None if part is None else part[order] for part in (both.treated, both.exposure))
+    treated = None if both.treated is None else both.treated[order]
+    exposure = None if both.exposure is None else both.exposure[order]
     return replace(both, values=both.values[order], treated=treated, exposure=exposure)
 
 
@@ -54,3 +55,11 @@ def joined(batches: Sequence[Outcomes]) -> Outcomes:
         exposure=np.concatenate(exposure) if exposure else None,
         pending=sum(batch.pending for batch in batches),
     )
+
+
+def typed_sizes(text: str) -> list[float]:
+    try:
+        sizes: list[float] = parse_outcomes(text, kind="measurement").values.tolist()
+    except ValueError:
+        raise ValueError(f"The real looks must be sizes such as “10, 23”, not “{text[:60]}”.") from None
+    return sizes

@@ -1,0 +1,103 @@
+"""One monitored trial: its posterior, its rules' probabilities, and its z-values against a boundary."""
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from monitoring.arrays import floats
+from monitoring.charts.chart import Chart, source, specification
+from monitoring.charts.density import density_chart
+from monitoring.charts.style import BLUE, POSTERIOR, PRIOR, SKY, VERMILION, colour_by, decision_colours
+from monitoring.charts.trial.axes import capital, size_title
+from monitoring.trials.monitor import Monitoring
+
+_HEIGHT = 320
+_MOST_POINTS = 1000
+_DOTTED_POINTS = 60
+_WIDEST_BOUND = 6.0
+
+
+def posterior_chart(result: Monitoring, null: float) -> Chart:
+    """The posterior, beside that of any later data. The prior shows where it crosses their window."""
+    endpoint, curves = result.regions.endpoint, {"Posterior": result.posterior}
+    if result.all_data.n > result.n:
+        curves = {"At the stop": result.posterior, "All the data": result.all_data.posterior}
+    lows, lowers, uppers, highs = floats(
+        [curve.quantile(floats([0.001, 0.25, 0.75, 0.999])) for curve in curves.values()]
+    ).T
+    reach = 4 * (uppers - lowers)
+    low, high = np.maximum(lows, lowers - reach).min(), np.minimum(highs, uppers + reach).max()
+    if low - (high - low) < null < high + (high - low):
+        low, high = min(low, null), max(high, null)
+    room = 0.15 * (high - low)
+    window = max(low - room, endpoint.scale.low), min(high + room, endpoint.scale.high)
+    if endpoint.proper(nothing := endpoint.planned(floats(0))):
+        curves = {"Prior": endpoint.posterior(nothing), **curves}
+    colours = {"Prior": PRIOR, "All the data": SKY}
+    return density_chart(
+        curves,
+        x_title=capital(endpoint.scale.name),
+        marks={"null": null},
+        window=window if window[0] < window[1] else None,
+        colours={name: colours.get(name, POSTERIOR) for name in curves},
+        height=_HEIGHT,
+    )
+
+
+def evidence_chart(result: Monitoring) -> Chart | None:
+    """Each rule's probability at every look, with its threshold dashed. None if no rule has one."""
+    table = result.evidence
+    table = table[table["quantity"].str.startswith("P(")]
+    if not len(table):
+        return None
+    sizes = np.unique(table["n"])
+    table = table[table["n"].isin([*sizes[:: len(sizes) // _MOST_POINTS + 1], sizes[-1], result.n])]
+    colours = decision_colours(result.regions.decisions)
+    used = tuple((name, colours[name]) for name in table["decision"].unique())
+    spec = _evidence(used, size_title(result.regions.endpoint), len(sizes) <= _DOTTED_POINTS)
+    return Chart(spec, {"evidence": table})
+
+
+def z_chart(table: pd.DataFrame, x_title: str) -> Chart:
+    """From a table of `n`, `z`, `lower` and `upper`. Bounds far out of reach are left off."""
+    reach = max(_WIDEST_BOUND, float(table["z"].abs().max()))
+    lines = table.melt("n", ["z", "lower", "upper"], var_name="line")
+    lines = lines[lines["value"].abs() <= reach]
+    lines = lines.assign(curve=np.where(lines["line"] == "z", "Observed z", "Bound"))
+    return Chart(_z_values(x_title, len(table) <= _DOTTED_POINTS), {"z": lines})
+
+
+def _sizes(title: str) -> alt.X:
+    axis = alt.Axis(tickCount=6, format=",.6~g", grid=False)
+    return alt.X("n:Q", title=title, axis=axis, scale=alt.Scale(zero=True))
+
+
+@specification
+def _evidence(colours: tuple[tuple[str, str], ...], x_title: str, dotted: bool) -> alt.TopLevelMixin:
+    tooltip = ["decision:N", "quantity:N", alt.Tooltip("n:Q", title=x_title, format=",")]
+    tooltip += [alt.Tooltip(f"{name}:Q", format=".6~g") for name in ("value", "threshold")]
+    base = source("evidence").encode(
+        _sizes(x_title), colour_by("decision", dict(colours)), detail="quantity:N"
+    )
+    value = alt.Y("value:Q", title="Probability", scale=alt.Scale(domain=[0, 1]), axis=alt.Axis(tickCount=5))
+    return alt.layer(
+        base.mark_line(strokeWidth=2.5).encode(value),
+        base.mark_line(strokeWidth=1.5, strokeDash=[5, 4]).encode(y="threshold:Q"),
+        base.mark_tick(orient="horizontal", size=16, thickness=2, opacity=float(dotted)).encode(
+            y="threshold:Q"
+        ),
+        base.mark_circle(size=70, opacity=float(dotted)).encode(value, tooltip=tooltip),
+    ).properties(height=_HEIGHT)
+
+
+@specification
+def _z_values(x_title: str, dotted: bool) -> alt.TopLevelMixin:
+    base = source("z").encode(
+        _sizes(x_title),
+        alt.Y("value:Q", title="z-statistic", axis=alt.Axis(tickCount=6)),
+        colour_by("curve", {"Observed z": BLUE, "Bound": VERMILION}),
+        detail="line:N",
+    )
+    tooltip = ["curve:N", alt.Tooltip("n:Q", title=x_title, format=","), alt.Tooltip("value:Q", format=".4f")]
+    points = base.mark_circle(size=70, opacity=float(dotted)).encode(tooltip=tooltip)
+    return alt.layer(base.mark_line(strokeWidth=2.5), points).properties(height=_HEIGHT)

@@ -1,0 +1,119 @@
+"""Buttons and a form that add outcomes, with undo."""
+
+import numpy as np
+import streamlit as st
+
+from monitoring.outcomes import Outcomes, as_outcomes
+from monitoring.trials.design import Design
+from monitoring.trials.endpoints.base import Endpoint
+from monitoring.ui.entry.state import change, entry_for, refusal_kept, show_refusal
+from monitoring.ui.entry.typed import interleaved, joined, typed_arm
+from monitoring.ui.text import escape
+
+_FIELDS = {
+    "binary": ("outcomes", "HHTH or 1 1 0 1", "H, 1 or yes is a success or an event. NA is pending."),
+    "count": ("counts", "0 2 1 0", "The events of each patient. NA is pending."),
+    "measurement": ("measurements", "4.2 -1.5 7", "One number for each patient. NA is pending."),
+    "survival": ("follow-up times", "6 7.5+ 10", "One time for each patient, with + after a censored one."),
+}
+_SHOWN = 24
+
+
+def hand_panel(design: Design) -> None:
+    endpoint = design.endpoint
+    _buttons(design)
+    _form(endpoint)
+    show_refusal()
+    batches = entry_for(endpoint).batches
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button(
+            "Undo",
+            icon=":material/undo:",
+            disabled=not batches,
+            on_click=lambda: change(endpoint, batches=entry_for(endpoint).batches[:-1]),
+        )
+        with st.popover(
+            "Clear", icon=":material/delete:", disabled=not batches, key=f"clear-{bool(batches)}"
+        ):
+            st.button("Delete every outcome entered by hand", on_click=lambda: change(endpoint, batches=()))
+    if batches:
+        st.caption(escape(_latest(design, joined(batches[-_SHOWN - 1 :]))))
+
+
+def _add(endpoint: Endpoint, batch: Outcomes) -> None:
+    batches = (*entry_for(endpoint).batches, batch)
+    joined(batches)
+    change(endpoint, batches=batches)
+
+
+def _click(endpoint: Endpoint, value: int, treated: bool | None) -> None:
+    with refusal_kept():
+        _add(endpoint, as_outcomes([value], arms=None if treated is None else [treated]))
+
+
+def _is_coin(design: Design) -> bool:
+    return design.endpoint.kind == "binary" and "heads" in design.decisions
+
+
+def _buttons(design: Design) -> None:
+    names = ("Heads", "Tails") if _is_coin(design) else ("Success", "Failure")
+    rows: dict[str, list[list[tuple[str, int, bool | None]]]] = {
+        "binary": [[(names[0], 1, None), (names[1], 0, None)]],
+        "two-arm-binary": [
+            [(f"{arm}: event", 1, arm == "Treatment"), (f"{arm}: none", 0, arm == "Treatment")]
+            for arm in ("Treatment", "Control")
+        ],
+        "two-arm-count": [[("Treatment event", 1, True), ("Control event", 1, False)]],
+    }
+    for row in rows.get(design.endpoint.kind, []):
+        with st.container(horizontal=True, gap="xsmall"):
+            for label, value, treated in row:
+                st.button(label, on_click=_click, args=(design.endpoint, value, treated), width="stretch")
+
+
+def _form(endpoint: Endpoint) -> None:
+    kind, state = endpoint.outcome_kind, st.session_state
+    noun, example, help_text = _FIELDS[kind]
+    arms = ("Treatment", "Control") if endpoint.two_arms else ("Type",)
+    keys = [f"typed-{endpoint.kind}-{arm}" for arm in arms]
+    if endpoint.two_arms:
+        example = "1 0 0 1" if kind == "binary" else example
+        help_text += " The two arms' lists are merged evenly, each in its own order."
+
+    def add() -> None:
+        with refusal_kept():
+            typed = [typed_arm(kind, state[key], state.get(f"{key}-exposure", "")) for key in keys]
+            batch = interleaved(*typed) if endpoint.two_arms else typed[0]
+            if len(batch) or batch.pending:
+                _add(endpoint, batch)
+            state.update(dict.fromkeys(keys, ""))
+
+    with st.form(f"typed-{endpoint.kind}", border=False):
+        for arm, key in zip(arms, keys, strict=True):
+            row = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall")
+            row.text_input(
+                f"{arm} {noun}", key=key, placeholder=example, help=help_text, persist_state="session"
+            )
+            if kind == "count":
+                row.text_input(
+                    "Exposure",
+                    "1",
+                    key=f"{key}-exposure",
+                    help="One number for every patient in the list, or one for each.",
+                    width=100,
+                    persist_state="session",
+                )
+        (st if kind == "count" else row).form_submit_button("Add", on_click=add)
+
+
+def _latest(design: Design, outcomes: Outcomes) -> str:
+    values, times = outcomes.values[-_SHOWN:], outcomes.exposure
+    words = ["TH"[int(value)] if _is_coin(design) else f"{value:g}" for value in values]
+    if design.endpoint.outcome_kind == "survival" and times is not None:
+        words = [
+            f"{time:g}{'' if event else '+'}" for time, event in zip(times[-_SHOWN:], values, strict=True)
+        ]
+    if outcomes.treated is not None:
+        arms = np.where(outcomes.treated[-_SHOWN:], "T", "C")
+        words = [f"{arm}={word}" for arm, word in zip(arms, words, strict=True)]
+    return f"Latest: {'… ' * (len(outcomes) > _SHOWN)}{' '.join(words) or 'pending'}"

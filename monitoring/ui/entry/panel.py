@@ -1,0 +1,143 @@
+"""The panel in which data are entered, and what it says of data that are kept but not in use."""
+
+import contextlib
+
+import streamlit as st
+
+from monitoring.trials.design import Design
+from monitoring.trials.endpoints.base import Endpoint
+from monitoring.trials.fields import listing, number
+from monitoring.trials.monitor import Monitoring
+from monitoring.ui.entry.by_hand import hand_panel
+from monitoring.ui.entry.state import (
+    BY_HAND,
+    FILE,
+    SOURCES,
+    TOTALS,
+    Z_VALUES,
+    change,
+    current_monitoring,
+    entries,
+    entry_for,
+)
+from monitoring.ui.entry.tables import download, totals_panel, z_panel, z_rows
+from monitoring.ui.entry.upload import file_panel
+from monitoring.ui.text import escape
+
+_NEEDS = {
+    "binary": "one arm of successes and failures",
+    "count": "one arm of event counts",
+    "normal": "one arm of measurements",
+    "two-arm-binary": "two arms of successes and failures",
+    "two-arm-count": "two arms of event counts",
+    "two-arm-normal": "two arms of measurements",
+    "time-to-event": "two arms of survival times",
+}
+
+
+def entry_panel(design: Design) -> None:
+    endpoint, state = design.endpoint, st.session_state
+    source = state["source"] = entry_for(endpoint).source
+    st.segmented_control(
+        "Enter data",
+        SOURCES,
+        key="source",
+        required=True,
+        on_change=lambda: change(endpoint, source=state["source"]),
+        width="stretch",
+        help="Only the data of the chosen tab are analysed. Those of the others are kept.",
+    )
+    if source == Z_VALUES:
+        z_panel()
+        return
+    if source == BY_HAND:
+        hand_panel(design)
+    elif source == FILE:
+        file_panel(endpoint)
+    else:
+        totals_panel(endpoint)
+    _looks(design)
+
+
+def _looks(design: Design) -> None:
+    endpoint, state = design.endpoint, st.session_state
+    entry, result = entry_for(endpoint), None
+    with st.expander("Real looks and overruled stops", key="looks-fold"):
+        if entry.source != TOTALS:
+            state["real-looks"], state["beside-rows"] = entry.looks, entry.beside_rows
+            st.text_input(
+                "The first looks really fell at",
+                key="real-looks",
+                on_change=lambda: change(endpoint, looks=state["real-looks"]),
+                placeholder=", ".join(f"{size:.12g}" for size in design.looks[:2]),
+                help=f"In {endpoint.unit}. Each takes the rules of the planned look in its position.",
+            )
+            if st.toggle(
+                "Some looks are already held",
+                key="beside-rows",
+                on_change=lambda: change(endpoint, beside_rows=state["beside-rows"]),
+                help="Record their totals, and outcomes that arrive late will never rewrite them.",
+            ):
+                totals_panel(endpoint)
+        # The page itself says why data cannot be used.
+        with contextlib.suppress(ValueError):
+            result = current_monitoring(design)
+        _overruling(endpoint, result)
+    if (
+        result is not None
+        and result.outcomes is not None
+        and entry.source in entry.contents().keys() - {TOTALS}
+    ):
+        download("Download the outcomes", result.outcomes.to_csv, "outcomes.csv")
+
+
+def _overruling(endpoint: Endpoint, result: Monitoring | None) -> None:
+    stops = entry_for(endpoint).overruled
+    if result is not None and result.look is not None and result.look <= result.regions.last:
+        size = float(result.regions.sizes[result.look - 1])
+        st.button(
+            f"Overrule the stop at {number(size)}",
+            on_click=lambda: change(endpoint, overruled={**stops, size: result.decision}),
+            help="Record that the committee went on. Monitoring resumes at the next look.",
+        )
+    elif not stops:
+        st.caption("Once a rule stops the trial early, the stop can be overruled here.")
+    for held, decision in stops.items():
+        idle = result is not None and held not in result.overruled_stops
+        st.button(
+            f"Restore “{escape(decision)}” at {number(held)}{' (not reached now)' * idle}",
+            key=f"restore-{held}",
+            icon=":material/undo:",
+            on_click=change,
+            args=(endpoint,),
+            kwargs={"overruled": {key: value for key, value in stops.items() if key != held}},
+        )
+
+
+def kept_data(design: Design) -> None:
+    """Say which data are kept but not analysed, and why."""
+    endpoint, entry = design.endpoint, entry_for(design.endpoint)
+    contents = entry.contents() | ({Z_VALUES: "the z-values"} if z_rows() else {})
+    used = [entry.source, *[TOTALS] * (entry.beside_rows and entry.source != Z_VALUES)]
+    if idle := [f"{words} (under {source})" for source, words in contents.items() if source not in used]:
+        st.caption(escape(f"Kept, but not in this analysis: {listing(idle)}."))
+    for kind, other in entries().items():
+        if kind == endpoint.kind or not other.contents():
+            continue
+        message = (
+            f"Kept for a design with {_NEEDS[kind]}: {listing(list(other.contents().values()))}. "
+            f"This design needs {_NEEDS[endpoint.kind]}, so it cannot use them as they are."
+        )
+        (st.caption if contents else st.info)(escape(message))
+        if other.upload is not None and entry.upload is None:
+            st.button(
+                f"Read “{escape(other.upload.name)}” for this design too",
+                key=f"borrow-{kind}",
+                on_click=change,
+                args=(endpoint,),
+                kwargs={"source": FILE, "upload": other.upload},
+            )
+    if contents:
+        st.caption(
+            "Data stay in this browser tab's session, and end with it or a reload. Download to keep them."
+        )

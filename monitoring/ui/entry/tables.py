@@ -1,0 +1,72 @@
+"""Numbers typed for each look: cumulative totals, or z-values with event counts."""
+
+from collections.abc import Callable, Mapping
+
+import pandas as pd
+import streamlit as st
+
+from monitoring.charts.chart import Chart
+from monitoring.charts.trial.axes import capital
+from monitoring.trials.endpoints.base import Endpoint
+from monitoring.ui.entry.state import Rows, change, entry_for, finished
+
+Z_COLUMNS = {"events": "Events", "z": "z-value", "spending_time": "Spending time"}
+Z_KEYS = ("events", "z")
+_TITLES = {"n": "Observations", "sd": "SD", "standard_error": "SE of log ratio"}
+_HINTS = {
+    "two-arm-count": "Exposures may be left blank: the planned allocation then stands for them.",
+    "time-to-event": "The standard error may be left blank: it then follows from the events.",
+}
+_BLANK_ROWS = 3
+
+
+def totals_panel(endpoint: Endpoint) -> None:
+    keys = [*endpoint.summary_keys, *endpoint.optional_keys]
+    titles = {key: _TITLES.get(key) or capital(key.replace("_", " ")) for key in keys}
+    st.caption(f"A row for each look held, with the totals so far. {_HINTS.get(endpoint.kind, '')}")
+    if "sd" in keys:
+        st.caption("The pooled SD is needed only if the design leaves it unknown.")
+    rows = _editor(f"totals-{endpoint.kind}", entry_for(endpoint).totals, titles, endpoint.summary_keys)
+    change(endpoint, totals=rows)
+
+
+def z_rows() -> Rows:
+    """They need no design, so they are kept apart from any kind of endpoint."""
+    rows: Rows = st.session_state.get("z_rows", ())
+    return rows
+
+
+def z_panel() -> None:
+    st.caption(
+        "A row for each look of a survival trial: the events so far and the log-rank z, positive in favour "
+        "of treatment. A spending time, such as the share of calendar time gone, is optional."
+    )
+    st.session_state["z_rows"] = _editor("z-values", z_rows(), Z_COLUMNS, Z_KEYS)
+
+
+def _editor(key: str, rows: Rows, titles: Mapping[str, str], needed: tuple[str, ...]) -> Rows:
+    """The editor holds only changes to the table that it was first given, so that table must not change."""
+    state = st.session_state
+    if key not in state or f"{key}-start" not in state:
+        blank: list[Mapping[str, float]] = [{}] * max(_BLANK_ROWS - len(rows), 1)
+        state[f"{key}-start"] = pd.DataFrame([*rows, *blank], columns=list(titles), dtype=float)
+    columns = {name: st.column_config.NumberColumn(title) for name, title in titles.items()}
+    table = st.data_editor(
+        state[f"{key}-start"],
+        key=key,
+        num_rows="dynamic",
+        column_config=columns,
+        hide_index=True,
+        placeholder="",
+    )
+    table = table.astype(float).dropna(how="all")
+    rows = tuple({str(name): value for name, value in row.dropna().items()} for _, row in table.iterrows())
+    if len(finished(rows, needed)) < len(rows):
+        st.caption(f":orange[Look {len(rows)} is not counted until its row is complete.]")
+    if rows:
+        download("Download the table", Chart({}, {key: table}).to_csv, "looks.csv")
+    return rows
+
+
+def download(label: str, text: Callable[[], str], name: str) -> None:
+    st.download_button(label, text, name, "text/csv", icon=":material/download:", on_click="ignore")

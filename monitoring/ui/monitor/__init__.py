@@ -1,0 +1,1 @@
+"""What the Monitor page shows of a trial's data."""

@@ -1,0 +1,155 @@
+"""A frequentist boundary's verdict: on the same data, or on z-values alone."""
+
+from typing import Any
+
+import streamlit as st
+
+from monitoring.charts.trial.axes import size_title
+from monitoring.charts.trial.monitored import z_chart
+from monitoring.frequentist import BOUNDARIES
+from monitoring.search.rivals import USUAL_SHAPES
+from monitoring.search.second_opinions import (
+    NORMAL_APPROXIMATION,
+    USUAL_BOUNDARY,
+    FrequentistVerdict,
+    frequentist_verdict,
+    usual_alpha,
+)
+from monitoring.search.z_verdict import reported_looks, z_verdict
+from monitoring.trials.design import Design
+from monitoring.trials.monitor import Monitoring
+from monitoring.ui.chart import show
+from monitoring.ui.entry.state import finished, remembered
+from monitoring.ui.entry.tables import Z_KEYS, z_rows
+from monitoring.ui.monitor.verdict import answer, quantity_text
+from monitoring.ui.summary_panel import number_text, small_table
+from monitoring.ui.text import escape, refusals
+from monitoring.ui.trial import results_table
+
+# The Beta-Blocker Heart Attack Trial (Jennison and Turnbull 2000, section 7.2.3).
+_BHAT: dict[str, Any] = {
+    "z": [1.68, 2.24, 2.37, 2.30, 2.34, 2.82],
+    "events": [56, 77, 126, 177, 247, 318],
+    "spending_times": [month / 48 for month in (11, 16, 21, 28, 34, 40)],
+    "boundary": "kim-demets",
+    "shape": 1,
+    "sides": 2,
+}
+
+
+def _boundary_controls(prefix: str, alpha: float) -> dict[str, Any]:
+    names = [name for name in BOUNDARIES if name != "custom"]
+    boundary = st.selectbox(
+        "Boundary",
+        names,
+        names.index(USUAL_BOUNDARY),
+        BOUNDARIES.__getitem__,
+        key=f"{prefix}-boundary",
+        persist_state="session",
+    )
+    row = st.container(horizontal=True)
+    options: dict[str, Any] = {"boundary": boundary}
+    options["alpha"] = row.number_input(
+        "Type I error α",
+        1e-6,
+        0.49,
+        alpha,
+        0.005,
+        "%g",
+        key=f"{prefix}-alpha-{alpha}",
+        help="The total over both sides, where there are two.",
+        persist_state="session",
+    )
+    if boundary in USUAL_SHAPES:
+        options["shape"] = row.number_input(
+            "Shape",
+            value=USUAL_SHAPES[boundary],
+            step=0.25,
+            format="%g",
+            key=f"{prefix}-shape-{boundary}",
+            persist_state="session",
+        )
+    return options
+
+
+def _figures(verdict: FrequentistVerdict, scale: str) -> None:
+    rows = [
+        (name, " to ".join(map(number_text, value)) if isinstance(value, tuple) else quantity_text(value))
+        for name, value in verdict.figures().items()
+    ]
+    if rows:
+        small_table([f"At look {verdict.look or len(verdict.table):,}", ""], rows)
+    st.caption(f"Estimates are of the {scale}. {NORMAL_APPROXIMATION}")
+
+
+def _look_table(verdict: FrequentistVerdict, design: Design, size: str) -> None:
+    table = verdict.table.replace([float("inf"), float("-inf")], float("nan")).dropna(axis=1, how="all")
+    titles = {"n": size, "z": "z-value", "lower": "lower bound", "upper": "upper bound"}
+    titles |= {"cumulative_alpha": "alpha spent"}
+    results_table(table.rename(columns=titles), design, "bounds")
+
+
+def frequentist_panel(design: Design, result: Monitoring) -> None:
+    top, (left, right) = st.container(), st.columns(2, gap="medium")
+    with right:
+        options = _boundary_controls("same-data", usual_alpha(design))
+    verdict = remembered("frequentist", (result, options), lambda: frequentist_verdict(result, **options))
+    first, *rest = map(escape, verdict.describe())
+    agrees = "This agrees with" if verdict.decision == result.decision else "This differs from"
+    top.markdown(f"**{first}** {' '.join(rest)} {agrees} the design's own verdict.")
+    if len(verdict.table):
+        with left:
+            show(z_chart(verdict.table, size_title(design.endpoint)), "z-values")
+            st.caption(f"{verdict.title}, against θ = {design.question.null:g}. No stop is overruled here.")
+        with right:
+            _figures(verdict, design.endpoint.scale.name)
+        _look_table(verdict, design, "n")
+
+
+def z_options(design: Design) -> dict[str, Any]:
+    """The controls of monitoring by z-values, as the options of `z_verdict`."""
+    survival = design if design.endpoint.kind == "time-to-event" else None
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        planned = st.number_input(
+            "Events planned",
+            1,
+            value=None,
+            placeholder="at the last look" if survival is None else f"{design.looks[-1]:.0f}, as designed",
+            key="z-planned",
+            persist_state="session",
+        )
+        sides = 1 + st.toggle("Two-sided", key="z-sides", persist_state="session")
+    options = _boundary_controls("z", 0.025 * sides)
+    final = st.toggle("The latest look is the last", key="z-final", persist_state="session")
+    return options | {"design": survival, "planned_events": planned, "sides": sides, "final": final}
+
+
+def z_values_panel(design: Design, options: dict[str, Any]) -> FrequentistVerdict:
+    """The verdict on the typed z-values, or on a published trial's while there are none."""
+    if rows := finished(z_rows(), Z_KEYS):
+        for look, row in enumerate(rows, 1):
+            if missing := {*Z_KEYS, *(key for other in rows for key in other)} - row.keys():
+                raise ValueError(f"Look {look} has no {min(missing).replace('_', ' ')}.")
+        times = [row["spending_time"] for row in rows] if "spending_time" in rows[0] else None
+        options = options | {key: [row[key] for row in rows] for key in Z_KEYS} | {"spending_times": times}
+    else:
+        options = _BHAT
+        st.markdown(
+            ":orange-badge[Published example] The Beta-Blocker Heart Attack Trial, until you enter your own."
+        )
+    verdict = remembered("z-values", options, lambda: z_verdict(**options))
+    first, *rest = verdict.describe()
+    answer(first)
+    clock = "the spending times" if options["spending_times"] else "the share of events"
+    st.markdown(escape(f"{' '.join(rest)} {verdict.title}, spent by {clock}."))
+    if options.get("design") is not None:
+        with refusals():
+            own = design.monitor(held=reported_looks(verdict)).describe()[0]
+            st.markdown(f"By the design's own rules: {escape(own)}")
+    show(z_chart(verdict.table, "Events"), "z-values")
+    _figures(verdict, "hazard ratio")
+    return verdict
+
+
+def z_table(design: Design, verdict: FrequentistVerdict) -> None:
+    _look_table(verdict, design, "events")

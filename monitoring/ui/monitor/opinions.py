@@ -1,0 +1,112 @@
+"""Second opinions on the same data: other priors, the ending to expect, and the real error rates."""
+
+from typing import Any
+
+import streamlit as st
+
+from monitoring.search import second_opinions
+from monitoring.search.reference_priors import reference_priors
+from monitoring.trials.design import Design
+from monitoring.trials.fields import listing, number
+from monitoring.trials.monitor import Monitoring
+from monitoring.ui.entry.state import remembered
+from monitoring.ui.monitor.verdict import with_quantities
+from monitoring.ui.summary_panel import probability_text, small_table
+from monitoring.ui.text import refusals
+from monitoring.ui.trial import percent, quoted, results_table
+
+_PARAMETERS = {
+    "beta": ("Beta shape a", "Beta shape b"),
+    "gamma": ("Gamma shape", "Gamma rate"),
+    "normal": ("Normal mean", "Normal sd"),
+    "normal_gamma": ("Mean", "Worth in observations"),
+}
+
+
+def priors_panel(design: Design, result: Monitoring) -> None:
+    top, own = st.container(), {}
+    asked = design.question
+    st.caption(
+        f"The sceptic is centred on {number(asked.null)} and gives about 5% to values beyond "
+        f"{number(asked.alternative)}; the enthusiast does the reverse. Each posterior rests on all the data."
+        + " A rule with a prior of its own keeps it."
+        * any(rule.prior for rule in design.specification.rules)
+    )
+    with refusals():
+        own = {"Custom": design.with_prior(prior)} if (prior := _own_prior(design)) else {}
+    table = remembered(
+        "priors", (result, own), lambda: second_opinions.other_priors(result, reference_priors(design) | own)
+    )
+    differing = [
+        name.lower()
+        for name, it in zip(table["name"], table["decision"], strict=True)
+        if it != result.decision
+    ]
+    with top:
+        st.markdown(
+            f"The verdict differs under the {listing(differing)} prior{'s' * (len(differing) > 1)}."
+            if differing
+            else "Every one of these priors gives the same verdict."
+        )
+        titles = {"name": "view", "decision": "verdict", "low": "2.5%", "high": "97.5%"}
+        table = table.assign(decision=table["decision"].fillna("go on")).rename(columns=titles)
+        results_table(with_quantities(table), design, "priors")
+
+
+def _own_prior(design: Design) -> dict[str, Any] | None:
+    endpoint = design.endpoint
+    unknown_sd = endpoint.prior[0].normal_gamma
+    family = "normal_gamma" if unknown_sd else endpoint.families[0]
+    scale = " of the log ratio" * (endpoint.kind == "time-to-event")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        values = [
+            st.number_input(
+                f"Custom prior: {label[0].lower()}{label[1:]}{scale}",
+                value=None,
+                format="%g",
+                key=f"own-prior-{endpoint.kind}-{label}",
+                placeholder="optional",
+                width=280,
+                persist_state="session",
+            )
+            for label in _PARAMETERS[family]
+        ]
+    return None if None in values else {family: [*values, *(unknown_sd or ())[2:]]}
+
+
+def predictive_panel(design: Design, result: Monitoring) -> None:
+    chances = remembered("predictive", result, lambda: second_opinions.predictive_probabilities(result))
+    if not chances:
+        st.info("The last look has been reached, so there is nothing left to predict.")
+        return
+    wanted = [name for name in design.question.decisions if name in chances] or list(chances)[:1]
+    st.markdown(
+        f"Were the trial run on to {number(result.regions.sizes[-1])} {design.endpoint.unit}, the chance "
+        f"that it would end in {quoted(wanted)} is **{percent(sum(chances[name] for name in wanted))}**."
+    )
+    rows = [(name, probability_text(chance)) for name, chance in chances.items()]
+    small_table(["Ending at the last look", "Predictive probability"], rows)
+    st.caption("This rests on all the data and the design's prior, and assumes no stop on the way.")
+
+
+def errors_panel(design: Design, result: Monitoring) -> None:
+    with st.spinner("Evaluating the real schedule…"):
+        table = remembered("errors", result, lambda: second_opinions.real_error_rates(result))
+    if table is None:
+        st.info("The looks have fallen as planned, so the error rates are the design's own.")
+        return
+    asked = design.question
+    at_null = table[table["truth"] == asked.null].drop_duplicates("schedule")
+    planned, real = at_null[list(asked.decisions)].sum(axis=1)
+    control = "" if asked.control is None else f", with the control arm at {number(asked.control)}"
+    st.markdown(
+        f"With the looks as they fell, the chance of {quoted(asked.decisions)} at θ = {number(asked.null)} "
+        f"is **{real:.2%}**, against {planned:.2%} as planned{control}."
+    )
+    results_table(table, design, "real-schedule")
+    st.caption(
+        "Later looks are taken as planned, and every rule as followed. These rates hold only if the timing "
+        "of the looks did not depend on the results."
+        + " They are simulated."
+        * (design.endpoint.space == "simulated")
+    )

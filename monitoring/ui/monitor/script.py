@@ -1,0 +1,35 @@
+"""The lines of Python that reproduce the Monitor page's verdict."""
+
+from monitoring.trials.design import Design
+from monitoring.trials.monitor import Monitoring
+from monitoring.ui.entry.state import FILE, entry_for
+from monitoring.ui.trial import in_python
+
+EXAMPLE_SEED = 1
+
+
+def monitoring_in_python(design: Design, result: Monitoring) -> None:
+    imports = "from monitoring.search.second_opinions import frequentist_verdict, other_priors"
+    endpoint, given, entry = design.endpoint, result.given, entry_for(design.endpoint)
+    lines, asked = [], design.question
+    if given is None:
+        control = "" if asked.control is None else f", control={asked.control!r}"
+        lines.append(f"result = design.replay({asked.alternative!r}, rng={EXAMPLE_SEED}{control})")
+    else:
+        recorded = {"looks": given.looks, "held": given.held, "overruled": result.overruled_stops}
+        arguments = [f"{key}={list(value)!r}" for key, value in recorded.items() if value]
+        if result.outcomes:
+            options = {"kind": endpoint.outcome_kind, "two_arms": endpoint.two_arms, "sheet": None}
+            name, note = "outcomes.csv", "  # as downloaded from this page"
+            if entry.source == FILE and entry.upload and entry.upload.table:
+                options |= {"sheet": entry.upload.table.sheet, **entry.choices}
+                name, note = entry.upload.name, ""
+            keywords = ", ".join(f"{key}={value!r}" for key, value in options.items() if value)
+            lines.append(f"outcomes = read_outcomes({name!r}, {keywords}){note}")
+            imports, arguments = f"from monitoring import read_outcomes\n{imports}", ["outcomes", *arguments]
+        lines.append(f"result = design.monitor({', '.join(arguments)})")
+    lines += [
+        "print(*result.describe(), result.history, sep='\\n')",
+        "print(other_priors(result), frequentist_verdict(result), sep='\\n')",
+    ]
+    in_python(design, *lines, imports=imports)

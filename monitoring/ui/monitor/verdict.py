@@ -1,0 +1,154 @@
+"""The design's own verdict: in a sentence, as a path, as a posterior, and look by look."""
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from monitoring.charts.chart import Chart
+from monitoring.charts.trial.monitored import evidence_chart, posterior_chart
+from monitoring.charts.trial.regions import monitored_path, regions_chart
+from monitoring.inference.summary import summarize
+from monitoring.outcomes.words import listed
+from monitoring.trials.analysis import Analysis
+from monitoring.trials.boundaries import section
+from monitoring.trials.design import Design
+from monitoring.trials.fields import number
+from monitoring.trials.monitor import Monitoring
+from monitoring.ui.chart import show
+from monitoring.ui.entry.state import remembered
+from monitoring.ui.summary_panel import number_text, small_table, summary_panel
+from monitoring.ui.text import escape, refusals
+from monitoring.ui.trial import results_table
+
+_PATH_HEIGHT = 330
+_TEXT_ROWS = 100
+
+
+def answer(sentence: str) -> None:
+    st.container(key="takeaway").markdown(f"**{escape(sentence)}**")
+
+
+def _analyses(result: Monitoring) -> dict[str, Analysis]:
+    if result.all_data.n > result.n:
+        return {"At the stop": result.current, "All the data": result.all_data}
+    return {"So far" if result.look is None else "At the stop": result.current}
+
+
+def verdict_panel(design: Design, result: Monitoring, skipped: tuple[int, ...] = ()) -> None:
+    verdict, *remarks = result.describe()
+    answer(verdict)
+    if result.next_look is not None:
+        st.progress(min(result.n / result.next_look, 1.0))
+    st.markdown(" ".join(f"{name}: {escape(one.describe())}." for name, one in _analyses(result).items()))
+    if skipped:
+        remarks.append(
+            f"Left out as totals or notes: row{'s' * (len(skipped) > 1)} {listed([*map(str, skipped)])}."
+        )
+    if remarks:
+        st.caption(escape(" ".join(remarks)))
+    with refusals():
+        chart, caveat = remembered("path", result, lambda: _path(design, result))
+        show(chart, "path")
+        if caveat:
+            st.caption(caveat)
+
+
+def _path(design: Design, result: Monitoring) -> tuple[Chart, str]:
+    regions, latest, control = result.regions, result.current.statistic, design.question.control
+    endpoint, caveat = regions.endpoint, ""
+    if control is not None and latest.control_size:
+        control = float(latest.control_value / (latest.control_size if endpoint.space == "plane" else 1))
+    if endpoint.two_arms or endpoint.space == "simulated" or latest.dispersion != 1:
+        assumed = "" if control is None else f", with the control arm at {number_text(control)}"
+        caveat = f"The regions are drawn as planned{assumed}. The verdict uses the data as they fell."
+    early = (
+        len(regions.sizes) > 50
+        and 5 * result.latest.n < regions.sizes[-1]
+        and regions.sizes[0] < regions.sizes[-1] / 50
+    )
+    chart = regions_chart(
+        section(regions, control),
+        paths=monitored_path(result),
+        crossing=None if result.look is None else result.n,
+        log_n=bool(early),
+        height=_PATH_HEIGHT,
+    )
+    return chart, caveat
+
+
+def posterior_panel(design: Design, result: Monitoring) -> None:
+    if not result.current.proper:
+        st.info("The prior is flat, so there is no posterior until there are data in each arm.")
+        return
+    analyses = _analyses(result)
+    left, right = st.columns(2, gap="medium")
+    with left, refusals():
+        show(
+            remembered("posterior", result, lambda: posterior_chart(result, design.question.null)),
+            "posterior",
+        )
+    with right, refusals():
+        summary_panel(
+            remembered(
+                "summaries",
+                result,
+                lambda: {name: summarize(one.posterior) for name, one in analyses.items()},
+            )
+        )
+    rows = [
+        [
+            name,
+            str(rule.decision),
+            str(rule.quantity),
+            quantity_text(value),
+            f"{rule.sense} {_threshold_text(threshold)}",
+            "yes" if rule.met else "no",
+        ]
+        for name, one in analyses.items()
+        for rule, value, threshold in zip(
+            one.rules.itertuples(), one.rules["value"], one.rules["threshold"], strict=True
+        )
+    ]
+    if rows:
+        small_table(["", "Rule for", "Quantity", "Value", "Needs", "Met"], rows)
+    if result.look is None and result.n not in result.seen.n:
+        st.caption("The data stand between looks, where a rule that is met stops nothing.")
+
+
+def _threshold_text(threshold: float) -> str:
+    """In full if someone typed it, and to four digits if it was computed."""
+    return (
+        number(threshold) if len(repr(threshold)) < 14 and np.isfinite(threshold) else number_text(threshold)
+    )
+
+
+def quantity_text(value: float) -> str:
+    """Four digits, and more where four would round a probability up to 1."""
+    if np.isnan(value):
+        return "–"
+    if 0.999 < value <= 1:
+        return "> 0.999999" if 0.999999 < value < 1 else f"{value:.6g}"
+    return "< 0.000001" if 0 < value < 1e-6 else f"{value:.6f}" if 0 < value < 1e-4 else number_text(value)
+
+
+def looks_panel(design: Design, result: Monitoring) -> None:
+    table = result.every_look
+    if not len(table):
+        st.info("The first look has not been reached.")
+        return
+    if chart := remembered("evidence", result, lambda: evidence_chart(result)):
+        show(chart, "probabilities")
+        st.caption("Solid: each rule's probability. Dashed: its threshold.")
+    repeats = {"count": ["exposure"], "normal": ["estimate"], "time-to-event": ["events", "estimate"]}
+    table = table.drop(columns=repeats.get(design.endpoint.kind, []))
+    stop = np.arange(len(table)) >= (result.look or len(table))
+    decisions = table["decision"].fillna("go on") + np.where(stop, " (after the stop)", "")
+    if "overruled" in table:
+        decisions += np.where(table.pop("overruled"), " (overruled)", "")
+    results_table(with_quantities(table.assign(decision=decisions)), design, "looks")
+
+
+def with_quantities(table: pd.DataFrame) -> pd.DataFrame:
+    """A short table with its probabilities as text, so that none is rounded to 1."""
+    columns = [name for name in table if "P(" in str(name) and len(table) <= _TEXT_ROWS]
+    return table.assign(**{str(name): table[name].map(quantity_text) for name in columns})

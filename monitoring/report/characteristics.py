@@ -1,0 +1,197 @@
+"""How the design behaves at fixed true values: errors, sizes, estimates, rivals and example trials."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from monitoring.charts.influence import drift_chart
+from monitoring.charts.trial.axes import capital, truth_title
+from monitoring.charts.trial.characteristics import chances_chart, size_chart
+from monitoring.charts.trial.regions import regions_chart
+from monitoring.report.model import Blocks, Column, Figure, Table, Text, column, written
+from monitoring.report.priors import contender_columns, drift_table
+from monitoring.report.protocol import EXAMPLE_SEED
+from monitoring.report.subject import FIGURE_HEIGHT, Subject, data_columns, quoted
+from monitoring.search.compare import contender, side_by_side, usual_alpha
+from monitoring.search.compare_contender import Contender
+from monitoring.search.rivals import RIVALS, findings
+from monitoring.trials.evaluate import OperatingCharacteristics
+from monitoring.trials.planning import default_truths
+
+_PRINTED_LOOKS = 12
+# With more looks than this the classical boundary is rarely used, and its spending form stands in.
+_CLASSICAL_LOOKS = 20
+
+
+def _decision_columns(
+    subject: Subject, result: OperatingCharacteristics, left_out: tuple[str, ...]
+) -> list[Column]:
+    design = subject.design
+    names = [
+        name for name in design.decisions if name not in left_out or name == design.specification.otherwise
+    ]
+    return [
+        subject.truth_column(),
+        *(column(capital(name), result.chance(name), "chance") for name in names),
+        column(f"Expected {design.endpoint.unit}", result.expected_n, "size"),
+    ]
+
+
+def error_and_power(subject: Subject) -> Blocks:
+    design, asked, optional = subject.design, subject.design.question, subject.own.optional_stops
+    yield Text(
+        f"The type I error is the chance of {subject.finding} at the null, θ = {written(asked.null, 'given')}. "
+        f"The power is its chance at the alternative, θ = {written(asked.alternative, 'given')}"
+        + (", counting only the right side." if len(subject.own.sides) == 2 else ".")
+    )
+    caption = "The chance of each decision, {}" + subject.at_control
+    columns = _decision_columns(subject, subject.results, ())
+    yield Table("Rules followed", caption.format("every rule followed"), columns, subject.results.method)
+    if optional:
+        result = design.operating_characteristics(
+            subject.truths, control=subject.own.control, overrule=optional
+        )
+        columns = _decision_columns(subject, result, optional)
+        yield Table(
+            "Stops overruled", caption.format(f"every stop for {quoted(optional)} overruled"), columns
+        )
+    else:
+        yield Text("The design has no non-binding stop, so there is no error with futility overruled.", "gap")
+    chart = chances_chart(subject.own.curve, marks=subject.marks, height=FIGURE_HEIGHT)
+    yield Figure(caption.format("every rule followed"), chart)
+
+
+def control_values(subject: Subject) -> Blocks:
+    if not subject.design.endpoint.needs_control:
+        return
+    drift = subject.drift
+    yield Text(drift.describe())
+    shown = [*range(0, len(drift.table), 2), drift.worst, len(drift.table) - 1]
+    yield drift_table(drift).abridged(shown, "Every other value, and the worst.")
+    caption = f"The type I error against the true control {drift.quantity}"
+    yield Figure(caption, drift_chart(drift, height=FIGURE_HEIGHT - 40))
+
+
+def _stopping_table(subject: Subject, row: int, most: int) -> Table:
+    """A row for each look, or for each of `most` runs of looks."""
+    design, result = subject.design, subject.own.followed
+    sizes, chances = design.looks, result.chances[row]
+    starts = np.arange(len(sizes))
+    if len(sizes) > most:
+        starts = np.unique(np.floor(np.linspace(0, 1, most - 1) ** 2 * (len(sizes) - 1)).astype(np.int64))
+    ends, chances = np.append(starts[1:], len(sizes)) - 1, np.add.reduceat(chances, starts)
+
+    def runs(title: str, values: np.typing.ArrayLike) -> Column:
+        pairs = zip(np.take(values, starts), np.take(values, ends), strict=True)
+        if len(starts) == len(sizes):
+            return column(title, np.take(values, starts), "given")
+        return column(
+            title,
+            (" to ".join(dict.fromkeys(written(end, "given") for end in pair)) for pair in pairs),
+            "words",
+        )
+
+    columns = [
+        runs("Look", np.arange(1, len(sizes) + 1)),
+        runs(capital(design.endpoint.unit), sizes),
+        *(
+            column(capital(name), one, "chance")
+            for name, one in zip(design.decisions, chances.T, strict=True)
+        ),
+        column("Stopped by then", np.minimum(chances.sum(axis=1).cumsum(), 1), "chance"),
+    ]
+    name = ("null", "alternative")[row]
+    caption = (
+        f"The chance of stopping at each look under the {name}, θ = {written(result.truths[row], 'given')}"
+    )
+    return Table(f"Stopping, {name}", caption + subject.at_control, columns)
+
+
+def stopping(subject: Subject) -> Blocks:
+    looks, unit = len(subject.design.looks), subject.design.endpoint.unit
+    for row in (0, 1):
+        table = _stopping_table(subject, row, _PRINTED_LOOKS)
+        if len(table) < looks:
+            whole = partial(_stopping_table, subject, row, looks)
+            table = replace(table, note="Looks are grouped; the workbook has each one.", whole=whole)
+        yield table
+    sizes = subject.results.sample_size()
+    columns = [
+        subject.truth_column(),
+        column("Mean", sizes["mean"], "size"),
+        column("Standard deviation", sizes["sd"].round(9), "size"),
+        *(column(f"{share} stop by", sizes[share], "given") for share in sizes.columns[-5:]),
+    ]
+    yield Table("Sample size", f"The distribution of the number of {unit}{subject.at_control}", columns)
+    chart = size_chart(subject.own.curve, marks=subject.marks, height=FIGURE_HEIGHT - 60)
+    yield Figure(f"The expected number of {unit}{subject.at_control}", chart)
+
+
+def estimation(subject: Subject) -> Blocks:
+    table, logarithmic = subject.results.estimation(), subject.design.endpoint.scale.logarithmic
+    yield Text(
+        "The estimate is the posterior mean when the trial stops, and the interval is the equal-tailed 95% "
+        "credible interval. Neither is adjusted for the stopping rule."
+        + " Bias, mean squared error and width are those of the log ratio."
+        * logarithmic
+    )
+    columns = [
+        subject.truth_column(),
+        # Rounding error in a bias of exactly 0 would read as a result.
+        column("Bias", table["bias"].where(table["bias"].abs() > 1e-9 * table["width"], 0)),
+        column("Mean squared error", table["mse"]),
+        column("Coverage", table["coverage"], "chance"),
+        column("Mean interval width", table["width"]),
+    ]
+    yield Table("Estimation", f"The estimate and interval at stopping{subject.at_control}", columns)
+
+
+def comparison(subject: Subject) -> Blocks:
+    design, looks = subject.design, len(subject.design.looks)
+    sides, alpha = len(findings(design)), usual_alpha(design)
+    entries: list[Contender] = [subject.own]
+    gaps = ["With one look, O'Brien and Fleming's design is the fixed-size one."] * (looks == 1)
+    sequential = "obrien-fleming" if looks <= _CLASSICAL_LOOKS else "lan-demets-obrien-fleming"
+    for kind in [*[sequential] * (looks > 1), "fixed-size"]:
+        try:
+            entry = contender(design, kind, alpha=alpha)
+            if entry.row:
+                entries.append(entry)
+        except ValueError as error:
+            gaps.append(f"The {RIVALS[kind]} design is not given: {error}")
+    compared = side_by_side(entries)
+    yield Text(compared.sentence)
+    columns = [
+        column("Design", [one.name for one in entries], "text"),
+        *contender_columns(entries),
+        column(f"Most {design.endpoint.unit}", compared.summary["maximum_n"], "given"),
+    ]
+    note = (
+        f"The other designs test the score statistic at a nominal {'one' if sides == 1 else 'two'}-sided "
+        f"{alpha:g}, with this design's greatest size and no stop for futility; a sequential one has its looks. "
+        "The errors shown are the real ones."
+    )
+    yield Table("Comparison", f"This design beside frequentist ones{subject.at_control}", columns, note)
+    yield from (Text(gap, "gap") for gap in gaps)
+
+
+def examples(subject: Subject) -> Blocks:
+    design, control = subject.design, subject.own.control
+    truths = default_truths(design.specification)
+    paths = design.simulate(truths, control=control, trials=2, rng=EXAMPLE_SEED).paths()
+    paths["trial"] = (paths["look"] == 1).cumsum()
+    ends, endpoint = paths.drop_duplicates("trial", keep="last"), design.endpoint
+    counts = [column(capital(endpoint.statistic_name), ends["statistic"], "given")]
+    columns = [
+        column("Trial", ends["trial"], "given"),
+        column(truth_title(endpoint), ends["truth"], "given"),
+        *data_columns(ends[["look", "n"]], design, "given"),
+        *counts * (endpoint.space in ("count", "plane")),
+        column("Observed θ", ends["estimate"]),
+        column("Decision", ends["decision"], "words"),
+    ]
+    note = f"Simulated with seed {EXAMPLE_SEED}, and not selected. They illustrate the rules and estimate nothing."
+    yield Table("Example trials", f"Where each example trial stopped{subject.at_control}", columns, note)
+    chart = regions_chart(design.section(control=control), paths=paths, height=FIGURE_HEIGHT)
+    yield Figure("The example trials from look to look, each in the colour of its decision", chart)

@@ -1,0 +1,32 @@
+"""A report as one HTML file, with no script and nothing to fetch."""
+
+import base64
+from functools import cache
+from importlib import resources
+
+import jinja2
+import vl_convert
+
+from monitoring.charts.chart import Chart
+from monitoring.report.model import Report
+
+_WIDTH = 780
+
+
+@cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
+    )
+    return environment.from_string((resources.files("monitoring.report") / "report.html").read_text("utf-8"))
+
+
+def _picture(chart: Chart) -> str:
+    """As an image, an SVG can run nothing, and its ids cannot clash with another's."""
+    spec = chart.to_dict() | {"width": _WIDTH, "autosize": {"type": "fit-x", "contains": "padding"}}
+    svg = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
+    return f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
+
+
+def to_html(report: Report) -> str:
+    return _template().render(report=report, picture=_picture)

@@ -1,0 +1,196 @@
+"""What a monitoring committee reads first. Only totals at looks appear, never a patient's row."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from monitoring.charts.density import density_chart
+from monitoring.charts.trial.axes import capital, truth_title
+from monitoring.charts.trial.regions import monitored_path, regions_chart
+from monitoring.inference.summary import summarize
+from monitoring.report.model import Blocks, Figure, Table, Text, column, spread_rows, written
+from monitoring.report.priors import tipping_table
+from monitoring.report.subject import FIGURE_HEIGHT, data_columns
+from monitoring.search import second_opinions
+from monitoring.search.influence import tipping_point
+from monitoring.search.second_opinions import planned_design
+from monitoring.trials.design import Design
+from monitoring.trials.monitor import Monitoring
+from monitoring.trials.statistic import Statistic
+
+_LISTED_LOOKS = 15
+_SENSES = {">": "above", "<": "below", "≥": "at least", "≤": "at most"}
+
+
+def _listed_looks(result: Monitoring, count: int) -> list[int]:
+    """Totals after every patient would give each outcome away, so even the workbook has only these."""
+    return sorted({*spread_rows(count, _LISTED_LOOKS), *(look for look in result.overruled if look < count)})
+
+
+def verdict(result: Monitoring) -> Blocks:
+    first, *remarks = result.describe()
+    yield Text(first, "lead")
+    if remarks:
+        yield Text(" ".join(remarks))
+    rules = result.current.rules
+    if not len(rules) or not result.n:
+        return
+    thresholds = [
+        f"{_SENSES[sense]} {written(value, 'given')}"
+        for sense, value in zip(rules["sense"], rules["threshold"], strict=True)
+    ]
+    columns = [
+        column("Decision", rules["decision"], "text"),
+        column("Quantity", rules["quantity"], "text"),
+        column("Value", rules["value"], "precise"),
+        column("Stops if", thresholds, "words"),
+        column("Met", rules["met"], "words"),
+    ]
+    look, unit = result.current.look, result.regions.endpoint.unit
+    at_look = len(result.seen.n) and result.seen.n[look] == result.n
+    caption = f"The rules of look {look + 1:,}, on {written(result.n, 'given')} {unit}"
+    yield Table(
+        "Rules now",
+        caption,
+        columns,
+        "" if at_look else "This is not a look, so a rule that is met stops nothing.",
+    )
+
+
+def estimates(result: Monitoring) -> Blocks:
+    design, endpoint = planned_design(result), result.regions.endpoint
+    analyses = {"So far" if result.look is None else "At the stop": result.current}
+    if result.all_data.n > result.n:
+        analyses["All the data"] = result.all_data
+    names = column("Data", analyses, "text")
+    totals = pd.DataFrame([one.summary for one in analyses.values()])
+    yield Table("Data", "The data", [names, *data_columns(totals, design)])
+    if not result.current.proper:
+        yield Text("Under a flat prior there is no posterior until there are data.", "gap")
+        return
+    summaries = [summarize(one.posterior) for one in analyses.values()]
+    columns = [
+        names,
+        column("Observed", [float(endpoint.estimate(one.statistic)) for one in analyses.values()]),
+        column("Posterior mean", [one.mean for one in summaries]),
+        column("Median", [one.median for one in summaries]),
+        column("95% interval from", [one.interval[0] for one in summaries]),
+        column("to", [one.interval[1] for one in summaries]),
+    ]
+    note = "The interval is the equal-tailed credible interval, not adjusted for the stopping rule."
+    yield Table("Posterior", f"The {endpoint.scale.name}", columns, note)
+    chart = density_chart(
+        {"Posterior": result.posterior},
+        x_title=capital(endpoint.scale.name),
+        shade={"Posterior": [summaries[0].interval]},
+        marks={"null": design.question.null},
+        height=FIGURE_HEIGHT - 80,
+    )
+    yield Figure(f"The posterior {next(iter(analyses)).lower()}, with its 95% interval shaded", chart)
+
+
+def history(result: Monitoring) -> Blocks:
+    table, endpoint = result.history, result.regions.endpoint
+    if not len(table):
+        yield Text("No look has been reached yet.", "gap")
+        return
+    design, rows = Design(**result.regions.specification.to_dict()), _listed_looks(result, len(table))
+    data, quantities = table.loc[:, :"estimate"].iloc[:, :-1], table.loc[:, "posterior_mean":"decision"]
+    verdicts = table["decision"].fillna("continue")
+    verdicts.iloc[result.overruled[result.overruled < len(table)]] += ", overruled"
+    columns = [
+        *data_columns(data.drop(columns="n") if endpoint.unit == "patients" else data, design),
+        *(column(str(key), quantities[key], "precise") for key in quantities.columns[1:-1]),
+        column("Verdict", verdicts, "words"),
+    ]
+    yield Table("Looks", "The data and each rule's quantity at each look", columns).only(
+        rows, "Selected looks."
+    )
+    later = [result.latest] * bool(result.latest.n > result.seen.n[rows[-1]])
+    path = monitored_path(replace(result, track=Statistic.join([result.seen[rows], *later])))
+    control, at = design.question.control, ""
+    if endpoint.needs_control and (seen := result.current.statistic).control_size:
+        control = float(seen.control_value / (seen.control_size if endpoint.space == "plane" else 1))
+        at = f". The regions are drawn for the control result seen, {written(control, 'number')}"
+    chart = regions_chart(
+        design.section(control=control), paths=path, crossing=result.look and result.n, height=FIGURE_HEIGHT
+    )
+    yield Figure(f"The trial's course through the stop regions{at}", chart)
+
+
+def outlook(result: Monitoring) -> Blocks:
+    if result.look is not None:
+        return
+    chances = second_opinions.predictive_probabilities(result)
+    columns = [
+        column("Decision", chances, "text"),
+        column("Predictive probability", chances.values(), "chance"),
+    ]
+    note = "Given all the data so far, were the trial run to its last look with no stop on the way."
+    yield Table("Outlook", "What the last look would decide", columns, note)
+
+
+def other_priors(result: Monitoring) -> Blocks:
+    table = second_opinions.other_priors(result)
+    columns = [
+        column("Prior", table["name"] + ": " + table["prior"], "text"),
+        column("Verdict", table["decision"].fillna("continue"), "words"),
+        column(f"After {result.regions.endpoint.unit}", table["n"], "given"),
+        column("Median", table["median"]),
+        column("95% interval from", table["low"]),
+        column("to", table["high"]),
+        column(str(table.columns[-1]), table.iloc[:, -1], "precise"),
+    ]
+    note = "Each verdict replays the looks under that prior. The other columns rest on all the data."
+    yield Table("Other priors", "The same data under other priors", columns, note)
+
+
+def tipping(result: Monitoring) -> Blocks:
+    tipped = tipping_point(result)
+    yield Text(" ".join(tipped.describe()))
+    yield tipping_table(tipped)
+
+
+def frequentist(result: Monitoring) -> Blocks:
+    found = second_opinions.frequentist_verdict(result)
+    table = found.table.iloc[: found.look]
+    figures = (
+        f"{name}: {' to '.join(written(end, 'chance' if 'power' in name else 'number') for end in np.ravel(value))}."
+        for name, value in found.figures().items()
+    )
+    yield Text(
+        f"Under a frequentist boundary ({found.title}) the same looks give this. {' '.join(found.describe())}"
+    )
+    yield from (Text(figure, "item") for figure in figures)
+    if len(table):
+        columns = [
+            *data_columns(table[["look", "n"]], planned_design(result), "given"),
+            column("z", table["z"]),
+            *(
+                column(f"{capital(side)} bound", table[side])
+                for side in ("lower", "upper")
+                if table[side].abs().min() < np.inf
+            ),
+            column("Alpha spent", table["cumulative_alpha"], "chance"),
+        ]
+        note = "By the normal approximation to the score statistic. It is a second opinion, and no rule of this design."
+        whole = Table("Frequentist", "The score statistic against that boundary", columns, note)
+        yield whole.only(spread_rows(len(table), _LISTED_LOOKS), "Selected looks.")
+
+
+def real_schedule(result: Monitoring) -> Blocks:
+    table, design = second_opinions.real_error_rates(result), planned_design(result)
+    if table is None:
+        yield Text("No look has fallen off the plan, so the planned error rates stand.", "gap")
+        return
+    columns = [
+        column("Schedule", table.iloc[:, 0], "text"),
+        column(truth_title(design.endpoint), table["truth"], "given"),
+        *(column(capital(name), table.iloc[:, 1:][name], "chance") for name in design.decisions),
+        column(f"Expected {design.endpoint.unit}", table["expected_n"], "size"),
+    ]
+    note = "Later looks are taken as planned, and every rule as followed."
+    yield Table(
+        "Real schedule", "The chance of each decision, with the looks as they really fell", columns, note
+    )

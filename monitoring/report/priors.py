@@ -1,0 +1,164 @@
+"""The priors: what they are worth, and how the design does under other ones."""
+
+from collections.abc import Mapping, Sequence
+
+from monitoring.charts.trial.prior import prior_chart
+from monitoring.report.model import Blocks, Column, Figure, Table, Text, column, written
+from monitoring.report.subject import FIGURE_HEIGHT, Subject
+from monitoring.search.assurance import Assurance
+from monitoring.search.compare_contender import Contender
+from monitoring.search.influence import METHODS, Drift, TippingPoint, effective_sample_sizes
+from monitoring.trials.design import Design
+from monitoring.trials.endpoints.base import Endpoint
+from monitoring.trials.fields import listing
+from monitoring.trials.priors import describe_prior
+
+_DRIFT_TITLES = {
+    "error": "Type I error",
+    "error_overruled": "Error, futility overruled",
+    "power": "Power",
+    "error_unborrowed": "Error without borrowing",
+    "power_unborrowed": "Power without borrowing",
+}
+_VIEWS = (
+    "The sceptical prior is centred on the null and gives about 5% to effects beyond the alternative; the "
+    "enthusiastic one is its mirror image (Spiegelhalter, Freedman and Parmar 1994)."
+)
+
+
+def _in_words(endpoint: Endpoint) -> str:
+    control = getattr(endpoint, "control_prior", None)
+    return describe_prior(endpoint.prior) + (f"; control {describe_prior(control)}" if control else "")
+
+
+def size_table(design: Design) -> Table:
+    sizes = effective_sample_sizes(design)
+    columns = [
+        column("Used for", [one.role for one in sizes], "text"),
+        column("Prior", [one.prior for one in sizes], "text"),
+        column(f"Worth, in {design.endpoint.unit}", [one.size for one in sizes], "size"),
+        column("Method", [one.method for one in sizes], "words"),
+    ]
+    note = " ".join(dict.fromkeys(METHODS[one.method] for one in sizes))
+    return Table("Priors", "The priors and their effective sample sizes", columns, note)
+
+
+def drift_table(drift: Drift) -> Table:
+    table = drift.table
+    columns = [
+        column(f"True control {drift.quantity}", table["control"], "given"),
+        *([column("Drift", table["drift"].round(12))] if "drift" in table else []),
+        *(column(title, table[key], "chance") for key, title in _DRIFT_TITLES.items() if key in table),
+    ]
+    note = "Drift is from the control prior's mean. Without borrowing, that prior is vague. " * (
+        "drift" in table
+    )
+    caption = f"Error and power against the true control {drift.quantity}"
+    return Table("Control values", caption, columns, note + drift.method)
+
+
+def tipping_table(tipped: TippingPoint) -> Table:
+    table = tipped.table
+    columns = [
+        column("Prior weight", table["weight"]),
+        *(column(str(key), table[key], "precise") for key in table.columns[1:-1]),
+        column("Verdict", table["decision"].fillna("continue"), "words"),
+    ]
+    return Table("Tipping point", "The verdict against the prior's weight", columns)
+
+
+def verdicts_table(result: Assurance, under: str = "the design prior") -> Table:
+    verdicts = result.verdicts
+    columns = [
+        column("Decision", [listing(one.decisions, "or") for one in verdicts], "text"),
+        column("Its claim", [one.claim or None for one in verdicts], "words"),
+        column("Chance of reaching it", [one.chance for one in verdicts], "chance"),
+        column("Prior probability of the claim", [one.prior_probability for one in verdicts], "chance"),
+        column("Right, given that it is reached", [one.right for one in verdicts], "chance"),
+    ]
+    note = "A dash marks a decision that claims nothing about θ, or is never reached."
+    gaps = any(one.right is None for one in verdicts)
+    return Table("Verdicts", f"Each decision under {under}", columns, note * gaps)
+
+
+def averages_table(results: Mapping[str, Assurance]) -> Table:
+    each = list(results.values())
+    endpoint = each[0].design.endpoint
+    biases = ["undefined" if one.bias is None else round(one.bias, 12) for one in each]
+    columns = [
+        column("Design prior", results, "text"),
+        column(f"Expected {endpoint.unit}", [one.expected_n for one in each], "size"),
+        column("Bias" + " of the log ratio" * endpoint.scale.logarithmic, biases),
+        column(f"Coverage of the {each[0].level:.0%} interval", [one.coverage for one in each], "chance"),
+    ]
+    return Table("Averages", "Size, bias and coverage, averaged over each design prior", columns)
+
+
+def contender_columns(entries: Sequence[Contender]) -> list[Column]:
+    rows, unit = [one.row for one in entries], entries[0].design.endpoint.unit
+    overruled = column("Error, futility overruled", [row["alpha_overruled"] for row in rows], "chance")
+    return [
+        column("Type I error", [row["alpha"] for row in rows], "chance"),
+        *[overruled] * any(one.optional_stops for one in entries),
+        column("Power", [row["power"] for row in rows], "chance"),
+        column(f"Expected {unit}, null", [row["expected_n_null"] for row in rows], "size"),
+        column(f"Expected {unit}, alternative", [row["expected_n_alternative"] for row in rows], "size"),
+    ]
+
+
+def influence(subject: Subject) -> Blocks:
+    design = subject.design
+    if not any(rule.uses_prior for rule in design.specification.rules):
+        yield Text("No rule uses the prior: it affects the estimates, and never the decision.")
+    yield size_table(design)
+    if (own := subject.assurances.get("The analysis prior")) is None:
+        yield Text("A flat prior is improper, so it gives the claim no prior probability.", "gap")
+    elif (chance := own.finding.prior_probability) is not None and design.question.direction:
+        yield Text(
+            f"Before any data, the design's prior gives the claim of {subject.finding}, {own.finding.claim}, "
+            f"a probability of {written(chance, 'chance')}."
+        )
+    if chart := prior_chart(design, height=FIGURE_HEIGHT - 80):
+        yield Figure("The prior density", chart)
+
+
+def design_priors(subject: Subject) -> Blocks:
+    results = subject.assurances
+    if not results:
+        yield Text("The analysis prior is improper, and no design prior was stated.", "gap")
+        return
+    yield Text(
+        "Here the truth is drawn from a design prior, and the trial is still analysed as the design says. "
+        f"Assurance is the chance of {subject.finding}." + f" {_VIEWS}" * ("Sceptical" in results)
+    )
+    found = [one.finding for one in results.values()]
+    name, first = next(iter(results.items()))
+    columns = [
+        column("Design prior", results, "text"),
+        column("Distribution", [_in_words(one.world) for one in results.values()], "text"),
+        column("Assurance", [one.chance for one in found], "chance"),
+        column("Prior probability of the claim", [one.prior_probability for one in found], "chance"),
+        column("Right, given that it is reached", [one.right for one in found], "chance"),
+    ]
+    claim = f", which claims {first.finding.claim}" * bool(first.finding.claim)
+    yield Table("Assurance", f"The verdict {subject.finding}{claim}", columns, first.method)
+    under = "the analysis prior" if name == "The analysis prior" else f"the {name.lower()} design prior"
+    yield verdicts_table(first, under)
+    yield averages_table(results)
+
+
+def analysis_priors(subject: Subject) -> Blocks:
+    design = subject.design
+    rules = design.specification.rules
+    if not any(rule.uses_prior and rule.prior is None for rule in rules):
+        yield Text("No rule uses the design's prior, so another would change no decision.", "gap")
+        return
+    entries = [subject.own, *(Contender(name, one, design) for name, one in subject.other_priors.items())]
+    yield Text(
+        "The same rules and thresholds are applied with another prior in the analysis."
+        + " A rule with a prior of its own keeps it." * any(rule.prior for rule in rules)
+    )
+    names = [f"{one.name}: {_in_words(one.design.endpoint)}" for one in entries]
+    columns = [column("Analysis prior", names, "text"), *contender_columns(entries)]
+    note = _VIEWS * ("Sceptical" not in subject.assurances)
+    yield Table("Analysis priors", f"Error and power under each prior{subject.at_control}", columns, note)

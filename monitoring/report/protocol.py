@@ -1,0 +1,195 @@
+"""The design itself: its summary, its rules, its boundaries and how the report was made."""
+
+import platform
+import re
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from monitoring.charts.trial.axes import capital
+from monitoring.charts.trial.regions import regions_chart
+from monitoring.report.model import Blocks, Figure, Table, Text, column, spread_rows, written
+from monitoring.report.subject import FIGURE_HEIGHT, Subject, data_columns, quoted
+from monitoring.search.compare_contender import CURVE_SEED, CURVE_TRIALS
+from monitoring.search.compare_scales import boundary_scales, scales
+from monitoring.trials.design import FALLBACK_SEED, FALLBACK_TRIALS, Design
+from monitoring.trials.files import read_toml
+
+EXAMPLE_SEED = 1
+_PRINTED_LOOKS = 40
+# Two arms' boundaries are listed for every count of control events up to this many pairs of counts.
+_WHOLE_PLANES = 20_000_000
+_METHODS = {
+    "count": "The chance of each count at each look is summed exactly over all paths that have not stopped.",
+    "plane": "The chance of each pair of counts at each look is summed exactly over all paths that have not "
+    "stopped, at the planned allocation with the treatment arm rounded down.",
+    "estimate": "The chance of reaching each look is carried forward by Gaussian quadrature, with an error "
+    "far below the digits shown.",
+    "simulated": f"Tables rest on {FALLBACK_TRIALS:,} simulated trials at each true value (seed "
+    f"{FALLBACK_SEED}) unless their note says otherwise, and curves on {CURVE_TRIALS:,} (seed {CURVE_SEED}).",
+}
+
+
+def summary(subject: Subject) -> Blocks:
+    design, row, asked = subject.design, subject.own.row, subject.design.question
+    null, alternative = (f"θ = {written(value, 'given')}" for value in (asked.null, asked.alternative))
+    unit, overruled = design.endpoint.unit, quoted(subject.own.optional_stops)
+    error, power = (written(row[key], "chance") for key in ("alpha", "power"))
+    yield Text(
+        f"This design decides {subject.finding} in {error} of trials if {null}, and has a power of {power} if "
+        f"{alternative}{subject.at_control}. θ is the {design.endpoint.scale.name}.",
+        "lead",
+    )
+    sided = (
+        "one-sided" if asked.direction else "both sides together" if subject.own.sides else "at the margin"
+    )
+    lines = [(f"Type I error ({sided}), every rule followed", row["alpha"], "chance")]
+    if overruled:
+        lines.append((f"Type I error, {overruled} overruled", row["alpha_overruled"], "chance"))
+    lines += [
+        (f"Power if {alternative}", row["power"], "chance"),
+        (f"Expected {unit} if {null}", row["expected_n_null"], "size"),
+        (f"Expected {unit} if {alternative}", row["expected_n_alternative"], "size"),
+        (f"Greatest number of {unit}", row["maximum_n"], "given"),
+        ("Looks", len(design.looks), "given"),
+    ]
+    labels, values, kinds = zip(*lines, strict=True)
+    columns = [column("Quantity", labels, "text"), column("Value", values, kinds)]
+    yield Table(
+        "Summary", f"The design at a glance{subject.at_control}", columns, subject.own.followed.method
+    )
+    planning = design.specification.planning
+    if planning.alternative is None:
+        yield Text(
+            f"The design states no alternative. This report uses {alternative}, where a fixed-size test at "
+            "one-sided 0.025 would have roughly 90% power.",
+            "warning",
+        )
+    if design.endpoint.needs_control and planning.control is None:
+        yield Text("The design states no true control value. This report uses its prior's mean.", "warning")
+    yield from (Text(warning, "warning") for warning in design.warnings())
+
+
+def rules(subject: Subject) -> Blocks:
+    design = subject.design
+    endpoint, looks, *sentences, ending = design.describe()
+    yield from (Text(line) for line in design.specification.notes.splitlines() if line.strip())
+    yield Text(f"{endpoint} {looks}")
+    yield from (Text(sentence, "item") for sentence in sentences)
+    if optional := subject.own.optional_stops:
+        ending += f" A stop for {quoted(optional)} is not binding: a committee may overrule it."
+    yield Text(ending)
+
+
+def timeline(subject: Subject) -> Blocks:
+    design, accrual = subject.design, subject.design.specification.accrual
+    if accrual is None:
+        return
+    table = design.timeline()
+    columns = [
+        *data_columns(table[["look", "n"]], design, "given"),
+        column("Month", table["month"], "size"),
+        column("Enrolled", table["enrolled"], "size"),
+        *([column("Date", table["date"], "words")] if "date" in table else []),
+    ]
+    caption = f"The expected timeline if θ = {written(design.question.alternative, 'given')}"
+    note = f"Patients enter at {accrual.rate:g} a month. The delay to an outcome, in months, is {accrual.delay:g}."
+    yield Table("Timeline", caption, columns, note).abridged(spread_rows(len(table), 12), "Selected looks.")
+
+
+def _boundary_table(design: Design, words: pd.DataFrame) -> Table:
+    count = len(design.decisions)
+    columns = data_columns(words.iloc[:, :-count], design, "given")
+    for name, (_, values) in zip(design.decisions, words.iloc[:, -count:].items(), strict=True):
+        columns.append(column(capital(name), values, "words"))
+    name = design.endpoint.statistic_name
+    subject = f"number of {name}" if design.endpoint.space in ("count", "plane") else name
+    note = "A dash means that the decision cannot be reached at that look. With any other result the trial goes on."
+    return Table("Boundaries", f"The {subject} at which the trial stops", columns, note)
+
+
+def _every_control_count(design: Design) -> Table:
+    looks = range(1, len(design.looks) + 1)
+    return _boundary_table(design, pd.concat(design.protocol_table(look=look) for look in looks))
+
+
+def boundaries(subject: Subject) -> Blocks:
+    design, frames = subject.design, subject.design.regions.frames
+    section = design.section(control=subject.own.control)
+    words = section.words()
+    table, endings = _boundary_table(design, words), words.iloc[:, -len(design.decisions) :]
+    changes = np.union1d(np.flatnonzero((endings != endings.shift()).any(axis=1)), [len(words) - 1])
+    if len(changes) <= _PRINTED_LOOKS < len(words):
+        table = table.abridged(
+            changes, "Only the looks at which a boundary changes: each holds until the next."
+        )
+    else:
+        shown = spread_rows(len(words), _PRINTED_LOOKS if len(words) <= _PRINTED_LOOKS else 25)
+        table = table.abridged(shown, "Selected looks only: the boundaries also change between them.")
+    if design.endpoint.space == "plane":
+        listed = frames.size @ frames.control_size <= _WHOLE_PLANES
+        where = "The workbook lists" if listed else "Design.protocol_table(look=…) gives"
+        yield Text(
+            "The boundaries depend on the number of events on control. They are shown at its expected value"
+            f"{subject.at_control}. {where} them for every number."
+        )
+        if listed:
+            note = table.note.replace(f" The workbook has all {len(words):,} rows.", "")
+            table = replace(table, note=note, whole=lambda: _every_control_count(design))
+    elif design.endpoint.space == "simulated":
+        yield Text(
+            "The boundaries also depend on the observed control mean or standard deviation. They are shown at "
+            "the value in the table; the rules themselves decide."
+        )
+    yield table
+    chart = regions_chart(section, height=FIGURE_HEIGHT)
+    yield Figure(f"The regions in which the trial stops{subject.at_control}", chart)
+
+
+def boundary_on_other_scales(subject: Subject) -> Blocks:
+    design, table = subject.design, boundary_scales(subject.own)
+    table, titles = table[table["finding"]].sort_values("look", kind="stable"), scales(design)
+    if not len(table):
+        return
+    columns = data_columns(table[["look", "n"]], design, "given")
+    if len(design.question.decisions) > 1:
+        columns.append(column("Decision", table["decision"], "words"))
+    columns += [column(titles[key], table[key]) for key in ("estimate", "z", "p_value")]
+    columns += [
+        column(titles["posterior"], table["posterior"], "precise"),
+        column(titles["cumulative_alpha"], table["cumulative_alpha"], "chance"),
+    ]
+    caption = f"The least extreme result that decides {subject.finding}, on other scales{subject.at_control}"
+    note = "The p-value is that of the score statistic z, unadjusted for the looks."
+    note += " The error so far is with non-binding stops overruled." * bool(subject.own.optional_stops)
+    yield Table("Other scales", caption, columns, note).abridged(
+        spread_rows(len(table), 12), "Selected looks."
+    )
+
+
+def _own_version() -> str:
+    """A checkout runs without being installed, and then only its project file knows."""
+    project = Path(__file__).resolve().parents[2] / "pyproject.toml"
+    if project.is_file() and (about := read_toml(project).get("project", {})).get("name") == "monitoring":
+        return str(about["version"])
+    return version("monitoring")
+
+
+def method(subject: Subject) -> Blocks:
+    design = subject.design
+    yield Text(
+        f"{subject.own.followed.method} {_METHODS[design.endpoint.space]} The example trials use seed "
+        f"{EXAMPLE_SEED}. Nothing is rounded before it is compared with a threshold, and “exceeds” is strict. "
+        "Results assume the stated model, independent outcomes and looks at the planned sizes."
+    )
+    libraries = {name: version(name) for name in ("numpy", "scipy", "pandas")}
+    software = {"monitoring": _own_version()} | libraries | {"Python": platform.python_version()}
+    columns = [column("Software", software, "text"), column("Version", software.values(), "words")]
+    yield Table("Software", "Software versions", columns)
+    yield Text("This is the design file. Saved as design.toml, it gives these results again with the command")
+    yield Text("monitoring report design.toml -o report.html", "code")
+    # An array's items share a line, which TOML allows, or a threshold for each look would fill pages.
+    yield Text(re.sub(r",?\n *(?=\])|(?<=\[)\n +", "", design.to_toml()).replace(",\n    ", ", "), "code")

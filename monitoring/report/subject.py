@@ -1,0 +1,114 @@
+"""The design that a report is about, with the results and wording that its sections share."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from monitoring.arrays import Floats, floats
+from monitoring.charts.trial.axes import capital, truth_title
+from monitoring.report.model import Column, Kind, column, written
+from monitoring.search.assurance import Assurance, assurance
+from monitoring.search.compare import OWN_NAME
+from monitoring.search.compare_contender import Contender
+from monitoring.search.influence import Drift, drift
+from monitoring.search.reference_priors import reference_priors
+from monitoring.trials.design import Design
+from monitoring.trials.evaluate import OperatingCharacteristics
+from monitoring.trials.fields import listing
+from monitoring.trials.planning import truth_grid
+
+FIGURE_HEIGHT = 270
+_TITLES = {
+    "treatment_n": "On treatment",
+    "control_n": "On control",
+    "treatment_events": "Events on treatment",
+    "control_events": "Events on control",
+    "sd": "Standard deviation",
+}
+
+
+@dataclass(frozen=True)
+class Subject:
+    """`design_prior` holds the keywords of `assurance` for the user's own design prior, if there is one."""
+
+    design: Design
+    design_prior: Mapping[str, Any]
+
+    @cached_property
+    def own(self) -> Contender:
+        return Contender(OWN_NAME, self.design, self.design)
+
+    @cached_property
+    def truths(self) -> Floats:
+        """From half the planned effect on the wrong side of the null, to half as much again beyond it."""
+        asked, specification = self.design.question, self.design.specification
+        grid, gap = truth_grid(specification, 11), asked.alternative - asked.null
+        steps = (asked.null + step * gap for step in (-0.5, 0.25, 0.5, 0.75, 1.25, 1.5))
+        near = (float(f"{value:.12g}") for value in steps)
+        scale = self.design.endpoint.scale
+        inside = (one for one in near if grid[0] <= one <= grid[-1] and scale.low < one < scale.high)
+        return floats(sorted({asked.null, asked.alternative, *inside}, reverse=gap < 0))
+
+    @cached_property
+    def results(self) -> OperatingCharacteristics:
+        """At each of `truths`, with every rule followed."""
+        return self.design.operating_characteristics(self.truths, control=self.own.control)
+
+    @cached_property
+    def other_priors(self) -> dict[str, Design]:
+        return {name: one for name, one in reference_priors(self.design).items() if one != self.design}
+
+    @cached_property
+    def assurances(self) -> dict[str, Assurance]:
+        """Under the user's design prior, the analysis prior if it is proper, and the two opposed views."""
+        found = {"Stated": assurance(self.design, **self.design_prior)} if self.design_prior else {}
+        views = {"The analysis prior": self.design} | self.other_priors
+        for name, view in views.items():
+            priors = {key: getattr(view.endpoint, key, None) for key in ("prior", "control_prior")}
+            proper = all(prior is None or prior[0].family != "flat" for prior in priors.values())
+            # A view of the difference alone gives no control mean to draw.
+            whole = view.endpoint.needs_control == self.design.endpoint.needs_control
+            if name != "Vague" and proper and whole:
+                found[name] = assurance(self.design, **priors)
+        return found
+
+    @cached_property
+    def drift(self) -> Drift:
+        return drift(self.design)
+
+    @property
+    def finding(self) -> str:
+        return quoted(self.design.question.decisions)
+
+    @property
+    def at_control(self) -> str:
+        """To end a caption."""
+        control, rate = self.own.control, self.design.endpoint.space == "plane"
+        if control is None:
+            return ""
+        return f", with a true control {'rate' if rate else 'mean'} of {written(control, 'given')}"
+
+    @property
+    def marks(self) -> dict[str, float]:
+        return {"null": self.design.question.null, "alternative": self.design.question.alternative}
+
+    def truth_column(self) -> Column:
+        return column(truth_title(self.design.endpoint), self.truths, "given")
+
+
+def quoted(decisions: tuple[str, ...]) -> str:
+    return listing([f"“{name}”" for name in decisions], "or")
+
+
+def data_columns(table: pd.DataFrame, design: Design, kind: Kind = "precise") -> list[Column]:
+    """The looks, sizes and summaries in `table`, under the names that a reader knows them by."""
+    titles = _TITLES | {"n": capital(design.endpoint.unit)}
+    return [
+        column(titles.get(key) or capital(key.replace("_", " ")), table[key], kind)
+        for key in map(str, table)
+        # Some endpoints' summaries repeat what their looks count.
+        if not (key in ("events", "exposure") and "n" in table and (table[key] == table["n"]).all())
+    ]

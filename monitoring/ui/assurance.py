@@ -1,0 +1,158 @@
+"""The part of the Search page that judges a design under a design prior, and weighs its analysis prior."""
+
+from functools import lru_cache
+from typing import Any
+
+import streamlit as st
+
+from monitoring.charts.chart import Chart
+from monitoring.charts.influence import drift_chart
+from monitoring.charts.trial.prior import prior_chart
+from monitoring.report.model import Table
+from monitoring.report.priors import averages_table, drift_table, size_table, tipping_table, verdicts_table
+from monitoring.search.assurance import assurance
+from monitoring.search.influence import Drift, drift, tipping_point
+from monitoring.search.reference_priors import reference_priors
+from monitoring.trials.design import Design
+from monitoring.trials.fields import plain
+from monitoring.ui.chart import show
+from monitoring.ui.editor.draft import _fields
+from monitoring.ui.editor.form import Form
+from monitoring.ui.editor.prior import prior_form
+from monitoring.ui.entry import current_monitoring
+from monitoring.ui.summary_panel import small_table
+from monitoring.ui.text import escape, refusals
+from monitoring.ui.trial import in_python
+
+_KEYS = ("prior", "control_prior")
+
+
+def show_assurance(design: Design) -> None:
+    """The answer, then its tables beside the design prior's controls, then the analysis prior's influence."""
+    answer = st.container(key="takeaway")
+    results, panel = st.columns([2, 1], gap="large")
+    with panel:
+        _design_prior_form(design)
+    priors: dict[str, Any] = {}
+    with refusals(answer), results:
+        priors = entered_design_prior(design)
+        result = assurance(design, **priors)
+        answer.markdown(escape(result.describe()))
+        _show_table(verdicts_table(result), "assurance")
+        if chart := _prior_chart(design, result.world.prior, getattr(result.world, "control_prior", None)):
+            with panel:
+                show(chart, "design-prior")
+        with st.spinner("Working out bias and coverage…"):
+            _show_table(averages_table({"As entered": result}), "averages")
+        st.caption(escape(result.method))
+    _show_influence(design)
+    arguments = "".join(f", {key}={value!r}" for key, value in plain(priors).items())
+    in_python(
+        design,
+        f"result = assurance(design{arguments})",
+        "print(result.table, result.expected_n, result.bias, result.coverage)",
+        "print(effective_sample_sizes(design))",
+        imports="from monitoring.search.assurance import assurance\n"
+        "from monitoring.search.influence import effective_sample_sizes",
+    )
+
+
+def entered_design_prior(design: Design) -> dict[str, Any]:
+    """The keywords of `assurance` for the visitor's design prior; none if it is the design's own."""
+    entered = st.session_state.get("design_prior")
+    if entered is None or st.session_state["design_prior_of"] != design.endpoint:
+        return {}
+    fields: dict[str, Any] = _fields(entered)
+    return {} if assurance(design, **fields).world == design.endpoint else fields
+
+
+def _starting_priors(design: Design) -> dict[str, Any]:
+    """The design's own, or in place of a flat one the enthusiast's."""
+    endpoint = design.endpoint
+    own = {key: plain(getattr(endpoint, key, None)) for key in _KEYS}
+    if endpoint.space == "plane":
+        return own | {"control_prior": own["control_prior"] or plain(endpoint.prior)}
+    if endpoint.needs_control:
+        control, sd = design.question.control or 0, getattr(endpoint, "sd", 1) / 4
+        means = {"prior": control + design.question.alternative, "control_prior": control}
+        return {key: [{"normal": [means[key], sd]}] if "flat" in own[key][0] else own[key] for key in _KEYS}
+    if "flat" in own["prior"][0]:
+        return {"prior": plain(reference_priors(design).get("Enthusiastic", design).endpoint.prior)}
+    return {"prior": own["prior"]}
+
+
+def _design_prior_form(design: Design) -> None:
+    state, endpoint = st.session_state, design.endpoint
+    if state.get("design_prior_of") != endpoint:
+        state["design_prior_of"], state["design_prior"] = endpoint, _starting_priors(design)
+    st.markdown(
+        "**Design prior**",
+        help="What you believe about the truth. The trial is still analysed under the design's own prior.",
+    )
+    known_sd = endpoint.prior[0].family != "normal_gamma"
+    families = tuple(one for one in endpoint.families if one not in ("flat", "normal_gamma" * known_sd))
+    two = "control_prior" in state["design_prior"]
+    for key, arm in zip(state["design_prior"], ("Treatment arm", "Control arm"), strict=False):
+        if two:
+            st.caption(arm)
+        form = Form(state["design_prior"], "design_prior.", st.container(gap="xsmall"))
+        prior_form(form, key, endpoint, ("normal",) if two and endpoint.space != "plane" else families)
+
+
+def _prior_chart(design: Design, prior: Any, control_prior: Any) -> Chart | None:
+    """Rules play no part in it, and their own priors are left out."""
+    rule = {"decision": "any", "z_at_least": 1, "null": design.question.null}
+    if design.endpoint.scale.low < design.question.null < design.endpoint.scale.high:
+        design = design.replace(rules=[rule])
+    return prior_chart(design.with_prior(prior, control_prior=control_prior), height=200)
+
+
+def _show_table(table: Table, name: str) -> None:
+    with st.container(gap=None):
+        small_table([column.title for column in table.columns], table.rows())
+        if table.note:
+            st.caption(escape(table.note))
+        st.download_button(
+            ":gray[:small[Table (CSV)]]",
+            Chart({}, {name: table.frame()}).to_csv,
+            file_name=f"{name}.csv",
+            mime="text/csv",
+            key=f"table-{name}",
+            on_click="ignore",
+            type="tertiary",
+        )
+
+
+@lru_cache(maxsize=32)
+def _drift(link: str) -> Drift:
+    return drift(Design.from_link(link))
+
+
+def _show_influence(design: Design) -> None:
+    st.subheader("What the analysis prior is worth", anchor=False)
+    _show_table(size_table(design), "effective-sample-size")
+    if design.endpoint.needs_control:
+        st.subheader("If the control arm is not as expected", anchor=False)
+        with refusals():
+            with st.spinner("Evaluating each control value…"):
+                drifted = _drift(design.to_link())
+            st.markdown(escape(drifted.describe()))
+            for column, power in zip(st.columns(2, gap="large"), (False, True), strict=True):
+                with column:
+                    show(drift_chart(drifted, power=power, height=300), "power" if power else "error")
+            with st.expander("As a table"):
+                _show_table(drift_table(drifted), "drift")
+    st.subheader("Where an observed verdict tips", anchor=False)
+    try:
+        monitoring = current_monitoring(design)
+        if monitoring is None:
+            st.caption(
+                "Enter data on the Monitor page to see the prior weight at which their verdict changes."
+            )
+            return
+        tipped = tipping_point(monitoring)
+    except ValueError as error:
+        st.caption(escape(error))
+        return
+    st.markdown(escape(" ".join(tipped.describe())))
+    _show_table(tipping_table(tipped), "tipping-point")

@@ -1,0 +1,78 @@
+"""Write up the current design, or the interim analysis of its data."""
+
+import re
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from monitoring.report import build_report, to_html, to_workbook
+from monitoring.trials.fields import plain
+from monitoring.ui.assurance import entered_design_prior
+from monitoring.ui.entry import current_monitoring
+from monitoring.ui.text import refusals
+from monitoring.ui.trial import in_python, trial_header
+
+_WORKBOOK = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+
+design = trial_header("Report")
+monitoring = None
+priors: dict[str, Any] = {}
+with refusals():
+    monitoring = current_monitoring(design)
+with refusals():
+    entered = entered_design_prior(design)
+    priors = {key.replace("prior", "design_prior"): plain(prior) for key, prior in entered.items()}
+
+st.container(key="takeaway").markdown(
+    "The design written up for a protocol or a reviewer: rules, priors, boundaries, errors, sample size and "
+    "comparisons, in one file that opens offline and prints."
+)
+if monitoring is None:
+    st.caption("Enter data on the Monitor page to make it an interim report for a monitoring committee.")
+elif not st.toggle(
+    "Interim report, with the data from the Monitor page", True, help="It shows totals, never rows."
+):
+    monitoring = None
+if priors:
+    st.caption("It includes the design prior that you entered on the Search page.")
+
+# An interim report holds results, so it stays in this visitor's session and in no shared cache.
+state, wanted = st.session_state, (design, monitoring, priors)
+if state.get("report_of") != wanted:
+    state["report_of"], state["report"] = wanted, None
+
+actions = st.empty()
+if state["report"] is None and actions.button(
+    "Write the report", type="primary", icon=":material/description:"
+):
+    bar = actions.progress(0.0)
+    with refusals():
+        report = build_report(
+            design,
+            monitoring=monitoring,
+            progress=lambda done, title: bar.progress(0.8 * done, title),
+            **priors,
+        )
+        bar.progress(0.8, "Drawing the figures")
+        state["report"] = report, to_html(report)
+
+if state["report"] is not None:
+    report, html = state["report"]
+    name = re.sub(r"[\W_]+", "-", f"{design.name[:60]} {report.kind}").strip("-").lower()
+    row = actions.container(horizontal=True)
+    download = partial(row.download_button, icon=":material/download:", on_click="ignore")
+    download("Report (HTML)", html, f"{name}.html", "text/html", type="primary")
+    download("Tables (Excel)", partial(to_workbook, report), f"{name}.xlsx", _WORKBOOK)
+    # Within a frame, a link to a section would load the dashboard itself.
+    st.iframe(re.sub(r'<a href="#section-\d+">', "<a>", html), height=900)
+
+arguments = "".join(f", {key}={prior!r}" for key, prior in priors.items())
+if monitoring is not None:
+    arguments += ', monitoring=design.monitor(read_outcomes("data.csv"))'
+in_python(
+    design,
+    f'write_report(design, "report.html"{arguments})',
+    imports="from monitoring import read_outcomes\n" * (monitoring is not None)
+    + "from monitoring.report import write_report",
+)

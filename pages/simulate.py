@@ -2,7 +2,7 @@ import streamlit as st
 
 from monitoring import limits
 from monitoring.charts.trial.axes import truth_title
-from monitoring.charts.trial.regions import regions_chart
+from monitoring.charts.trial.regions import best_axis, regions_chart
 from monitoring.charts.trial.replay import replay_chart
 from monitoring.search.overview import beside_exact
 from monitoring.trials.simulate import Simulation
@@ -54,13 +54,14 @@ count = controls.ladder("Paths drawn", PATHS, 100, key="paths")
 seed = controls.seed()
 log_n = controls.toggle("Stretch the early looks", key="log", help="A logarithmic axis for the size.")
 at_control = "" if control is None else f", control={control}"
-key_to_chart = f"A dashed line marks the truth. {regions_caption(design, control)}"
+key_to_chart = regions_caption(design, control)
 
 
 def many_trials(simulation: Simulation) -> str:
     paths = kept(design, ("paths", *setting, count), lambda: simulation.paths(count))
+    dashed = " The dashed line is the truth." * (best_axis(section) == "estimate")
     show(regions_chart(section, paths=paths, marks={"": truth}, log_n=log_n, height=440), "paths")
-    st.caption(f"The first {min(count, trials)} trials, coloured by how they end. {key_to_chart}")
+    st.caption(f"The first {min(count, trials)} trials, coloured by how they end. {key_to_chart}{dashed}")
     return f"print(simulation.paths({count}))"
 
 
@@ -78,7 +79,8 @@ def one_trial() -> str:
     )
     st.caption(
         f"This trial decides {quoted([str(result.decision)])} after {value_text(result.n)} {endpoint.unit}. "
-        f"Drag the slider to replay it, or change the seed for another. {key_to_chart}"
+        f"Drag the slider to replay it, or change the seed for another. The dashed line is the truth. "
+        f"{key_to_chart}"
     )
     return f"print(design.replay({truth}, rng={seed}{at_control}).history)"
 

@@ -39,7 +39,7 @@ def rough_seconds(design: Design) -> float:
 
 
 def quick_results(
-    design: Design, truths: ArrayLike | None = None, *, overrule: Sequence[str] = ()
+    design: Design, truths: ArrayLike, *, overrule: Sequence[str] = ()
 ) -> OperatingCharacteristics:
     """At the planned control value: exact where that is possible, and else from a modest simulation."""
     control = design.question.control
@@ -73,10 +73,24 @@ class Errors:
     power: float
 
 
-def errors(design: Design, *, overrule: Sequence[str] = ()) -> Errors:
+def named_results(design: Design, *, overrule: Sequence[str] = ()) -> OperatingCharacteristics:
+    """At the null, halfway, and the alternative."""
     asked = design.question
-    result = quick_results(design, [asked.null, asked.alternative], overrule=overrule)
-    return Errors(float(result.chance(asked.decisions)[0]), float(result.chance(correct_findings(design))[1]))
+    middle = float(f"{(asked.null + asked.alternative) / 2:.12g}")
+    return quick_results(
+        design, list(dict.fromkeys([asked.null, middle, asked.alternative])), overrule=overrule
+    )
+
+
+def errors(design: Design, *, overrule: Sequence[str] = ()) -> Errors:
+    return errors_in(design, named_results(design, overrule=overrule))
+
+
+def errors_in(design: Design, named: OperatingCharacteristics) -> Errors:
+    """From `named_results`."""
+    return Errors(
+        float(named.chance(design.question.decisions)[0]), float(named.chance(correct_findings(design))[-1])
+    )
 
 
 def nominal_errors(design: Design) -> list[tuple[str, float, float]]:

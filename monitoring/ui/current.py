@@ -5,6 +5,9 @@ import streamlit as st
 from monitoring.trials.design import Design, load_example
 from monitoring.ui.text import refusals
 
+# A server refuses a much longer address, so that the page could not even be reloaded.
+LONGEST_LINK = 30_000
+
 
 def current_design() -> Design:
     """A design in the address wins over the session's if it is new; a bad one is reported and not used."""
@@ -14,8 +17,7 @@ def current_design() -> Design:
             adopt(Design.from_link(token))
     if "design" not in state:
         adopt(load_example("coin"))
-    if st.query_params.get("design") != state["design_token"]:
-        st.query_params["design"] = state["design_token"]
+    _write_address()
     design: Design = state["design"]
     return design
 
@@ -23,4 +25,13 @@ def current_design() -> Design:
 def adopt(design: Design) -> None:
     """Make `design` the current one. Safe in a widget's callback."""
     st.session_state["design"] = design
-    st.session_state["design_token"] = st.query_params["design"] = design.to_link()
+    st.session_state["design_token"] = design.to_link()
+    _write_address()
+
+
+def _write_address() -> None:
+    token = st.session_state["design_token"]
+    if len(token) > LONGEST_LINK:
+        st.query_params.pop("design", None)
+    elif st.query_params.get("design") != token:
+        st.query_params["design"] = token

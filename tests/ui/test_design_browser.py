@@ -21,18 +21,18 @@ def test_from_the_coin_to_a_design_of_ones_own(visit, settle, tmp_path):
     changed = answer.inner_text()
 
     with page.expect_download() as download:
-        page.get_by_role("button", name="Download", exact=False).first.click()
+        page.get_by_role("button", name="Download").first.click()
     saved = load_design(download.value.path())
     assert [rule.probability for rule in saved.specification.rules] == [0.9987654321, 0.9987654321, 0.95]
 
-    page.get_by_role("button", name="Link", exact=False).first.click()
+    page.get_by_role("button", name="Link").first.click()
     link = page.get_by_test_id("stPopoverBody").locator("code").inner_text()
     friend = visit(design=link.split("?design=")[1])
-    assert link == page.url
+    assert link.replace("/?", "?") == page.url.replace("/?", "?")
     assert friend.locator(".st-key-takeaway").inner_text() == changed
 
     load_example("bhat").save(tmp_path / "trial.toml")
-    friend.get_by_role("button", name="Open", exact=False).first.click()
+    friend.get_by_test_id("stPopoverButton").filter(has_text="Open").click()
     friend.locator("input[type=file]").set_input_files(tmp_path / "trial.toml")
     expect(friend.locator(".st-key-takeaway")).to_contain_text("If the hazard ratio is 1", timeout=30_000)
     friend.keyboard.press("Escape")

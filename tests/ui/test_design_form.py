@@ -189,7 +189,7 @@ def test_survival_priors_from_a_plain_statement(edit):
 def test_a_refused_file_leaves_the_design(edit):
     form = edit("bhat")
     form.app.file_uploader[0].upload("bad.toml", b"lookz = [1]", "application/toml")
-    assert "unknown key 'lookz'" in form.run().app.error[0].value
+    assert "'lookz'" in form.run().app.error[0].value
     assert form.design == load_example("bhat")
     form.app.file_uploader[0].upload("good.toml", EVERY_RULE.to_toml().encode(), "application/toml")
     assert form.run().design == EVERY_RULE

@@ -105,9 +105,10 @@ def _cells(
     def shown(values: Floats) -> Floats:
         if axis == "statistic":
             return endpoint.displayed(values)
-        # Just inside the ends, where a ratio would divide by 0.
+        # At the largest count a ratio would divide by 0.
+        inside = 1e-6 * endpoint.scale.logarithmic
         return endpoint.estimate(
-            frames.at(values if largest is None else np.clip(values, 1e-6, largest - 1e-6))
+            frames.at(values if largest is None else np.clip(values, 0, largest - inside))
         )
 
     pieces, apart = [], np.append(True, left[1:] > right[:-1])

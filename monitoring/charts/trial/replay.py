@@ -4,6 +4,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
+from monitoring import limits
 from monitoring.arrays import floats
 from monitoring.charts.chart import Chart, source, specification
 from monitoring.charts.lecture.series import scrubber
@@ -43,7 +44,9 @@ def replay_chart(section: Section, result: Monitoring, truth: float, *, log_n: b
     posteriors = [endpoint.posterior(track[index]) for index in kept]
     ends = floats([posterior.quantile([0.0005, 0.9995]) for posterior in posteriors])
     # The first posteriors may be vague beyond all use, so the window is that of the later ones.
-    settled = ends[len(ends) // 8 :]
+    last = np.clip(ends[-1], -limits.MAGNITUDE, limits.MAGNITUDE)
+    reach = 0.75 * np.ptp(last)
+    settled = np.clip(ends[len(ends) // 8 :], last[0] - reach, last[1] + reach)
     low, high = min(settled[:, 0].min(), truth), max(settled[:, 1].max(), truth)
     spans = np.clip(ends, low, high)
     values = np.linspace(spans[:, 0], spans[:, 1], _POINTS, axis=1)

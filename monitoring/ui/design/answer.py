@@ -7,6 +7,7 @@ from monitoring.charts.trial.rates import null_error_chart, rates_chart
 from monitoring.search import overview
 from monitoring.search.assurance import Assurance, assurance
 from monitoring.trials.design import Design
+from monitoring.trials.evaluate import OperatingCharacteristics
 from monitoring.trials.fields import listing
 from monitoring.ui.chart import show
 from monitoring.ui.summary_panel import small_table
@@ -15,8 +16,12 @@ from monitoring.ui.trial import chance_text, percent, quoted, value_text
 from monitoring.ui.work import go_ahead, kept
 
 
+def named(design: Design) -> OperatingCharacteristics:
+    return kept(design, "named", lambda: overview.named_results(design))
+
+
 def _errors(design: Design) -> overview.Errors:
-    return kept(design, "errors", lambda: overview.errors(design))
+    return overview.errors_in(design, named(design))
 
 
 def _under_own_prior(design: Design) -> Assurance | str:

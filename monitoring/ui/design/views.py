@@ -16,17 +16,12 @@ from monitoring.trials.evaluate import OperatingCharacteristics
 from monitoring.trials.planning import truth_grid
 from monitoring.trials.simulate import Simulation
 from monitoring.ui.chart import show
-from monitoring.ui.design.answer import errors_view
+from monitoring.ui.design.answer import errors_view, named
 from monitoring.ui.text import escape
 from monitoring.ui.trial import percent, regions_caption, results_table, value_text
 from monitoring.ui.work import go_ahead, kept
 
 _LOOKS_IN_WORDS = 5_000
-
-
-def _named(design: Design) -> OperatingCharacteristics:
-    """At the null, the alternative and halfway between."""
-    return kept(design, "named", lambda: quick_results(design))
 
 
 def _curves(design: Design, points: int = 81) -> OperatingCharacteristics:
@@ -41,7 +36,7 @@ def _marks(design: Design) -> dict[str, float]:
 
 
 def _result_line(design: Design) -> str:
-    result, control = _named(design), design.question.control
+    result, control = named(design), design.question.control
     arguments = f"{result.truths.tolist()}" + ("" if control is None else f", control={control}")
     if isinstance(result, Simulation):
         return f"result = design.simulate({arguments}, trials={result.trials}, rng={result.seed})"
@@ -54,23 +49,23 @@ def _overview(design: Design) -> list[str]:
     show(kept(design, "regions chart", lambda: regions_chart(section, height=380)), "stop-regions")
     st.markdown("**The chance of each decision**")
     show(chances_chart(_curves(design), marks=_marks(design), height=320), "chances")
-    results_table(_named(design).table, design, "operating-characteristics")
+    results_table(named(design).table, design, "operating-characteristics")
     return [_result_line(design), "print(result.table)"]
 
 
 def _size(design: Design) -> list[str]:
-    named = _named(design)
+    result = named(design)
     show(size_chart(_curves(design), marks=_marks(design), height=280), "expected-size")
-    labels = [value_text(truth) for truth in named.truths]
+    labels = [value_text(truth) for truth in result.truths]
     chosen = st.segmented_control(
         f"**When trials stop**, at a {truth_title(design.endpoint).lower()} of",
         labels,
         default=labels[0],
         required=True,
     )
-    show(stopping_chart(named, labels.index(str(chosen)), height=300), "stopping")
+    show(stopping_chart(result, labels.index(str(chosen)), height=300), "stopping")
     st.markdown(f"**The number of {design.endpoint.unit}** and its percentiles")
-    results_table(named.sample_size(), design, "sample-size")
+    results_table(result.sample_size(), design, "sample-size")
     lines = [_result_line(design), "print(result.sample_size())", "print(result.by_look)"]
     if design.specification.accrual is not None:
         truth = value_text(design.question.alternative)
@@ -101,7 +96,11 @@ def _boundaries(design: Design) -> list[str]:
             on_click="ignore",
         )
     else:
-        results_table(kept(design, ("words", look), section.words), design, "boundaries")
+        words = kept(design, ("words", look), section.words)
+        if look is None:
+            results_table(words, design, "boundaries")
+        else:
+            results_table(words[["control_events", *design.decisions]], design, f"boundaries-look-{look}")
     return [f"print(design.protocol_table({'' if look is None else f'look={look}'}))"]
 
 
@@ -113,6 +112,8 @@ def _estimates(design: Design) -> list[str]:
     )
     result = _curves(design, 11 if costly else 81)
     table = kept(design, "estimation", result.estimation)
+    # Where symmetry makes the bias 0, only rounding is left.
+    table = table.assign(bias=table["bias"].mask(table["bias"].abs() < 1e-10 * table["mse"] ** 0.5, 0))
     at = table[table["truth"].isin(_marks(design).values())]
     scale = " Bias, error and width are those of the log ratio." * design.endpoint.scale.logarithmic
     coverage = " and ".join(
@@ -166,5 +167,5 @@ def results(design: Design) -> list[str]:
     tab, view = next((tab, view) for tab, view in zip(tabs, VIEWS.values(), strict=True) if tab.open)
     with tab.container(gap="xsmall"):
         lines = view(design)
-        st.caption(_named(design).method)
+        st.caption(named(design).method)
     return lines

@@ -10,7 +10,12 @@ from monitoring.ui.trial import quoted
 
 def calibration(design: Design, *, disabled: bool) -> None:
     state, asked = st.session_state, design.question
-    with st.container(horizontal=True, wrap=False, vertical_alignment="bottom", gap="xsmall"):
+    st.space("xsmall")
+    notice = st.empty()
+    calibrated, summary = state.get("calibrated", (None, ""))
+    if calibrated is design:
+        notice.success(escape(summary))
+    with st.container(border=True, horizontal=True, wrap=False, vertical_alignment="bottom", gap="xsmall"):
         alpha = st.number_input(
             "Hold the type I error at",
             value=0.025 if asked.direction else 0.05,
@@ -21,11 +26,8 @@ def calibration(design: Design, *, disabled: bool) -> None:
         )
         clicked = st.button("Calibrate", key="calibrate", type="primary", disabled=disabled)
     if clicked:
-        with refusals(), st.spinner("Calibrating…", show_time=True):
+        with refusals(notice), st.spinner("Calibrating…", show_time=True):
             found = design.calibration(alpha=alpha, control=asked.control)
             start_from(found.design)
             state["calibrated"] = found.design, " ".join([found.summary(), *found.notes])
             st.rerun()
-    calibrated, summary = state.get("calibrated", (None, ""))
-    if calibrated is design:
-        st.success(escape(summary))

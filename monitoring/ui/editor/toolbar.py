@@ -2,15 +2,15 @@
 
 import re
 from functools import cache
+from textwrap import shorten
+from urllib.parse import urljoin
 
 import streamlit as st
 
 from monitoring.trials.design import Design, example_names, load_example
+from monitoring.ui.current import LONGEST_LINK
 from monitoring.ui.editor.draft import Table, can_undo, start_from, undo
 from monitoring.ui.text import escape
-
-# Past this, servers and mail programs cut an address short.
-_LONGEST_LINK = 8_000
 
 
 @cache
@@ -29,7 +29,7 @@ def toolbar(design: Design) -> None:
         None,
         key="example",
         on_change=_open_example,
-        placeholder="Your own design. Or start from an example…",
+        placeholder=f"{shorten(design.name, 40, placeholder='…')} (or pick an example)",
         label_visibility="collapsed",
     )
     st.button(
@@ -50,13 +50,11 @@ def toolbar(design: Design) -> None:
     )
     with st.popover("Link", icon=":material/link:", type="tertiary"):
         token = state["design_token"]
-        if len(token) > _LONGEST_LINK:
+        if len(token) > LONGEST_LINK:
             st.write("This design is too long for a link. Download it instead.")
         else:
             st.caption("This link holds the whole design, and no patient data.")
-            st.code(
-                f"{(st.context.url or '').split('?')[0]}?design={token}", None, wrap_lines=True, width=360
-            )
+            st.code(urljoin(st.context.url or "", f"?design={token}"), None, wrap_lines=True, width=360)
 
 
 def upload_refusal() -> None:

@@ -17,7 +17,7 @@ _CURVES = {
 
 
 def drift_chart(drift: Drift, *, power: bool = False, height: int = HEIGHT) -> Chart:
-    """The type I error, or the power, with the control prior's mean marked."""
+    """The type I error, or the power, with the control prior's median marked."""
     table, stem = drift.table, "power" if power else "error"
     shown = {stem + suffix: style for suffix, style in _CURVES.items() if stem + suffix in table}
     curves = pd.DataFrame(
@@ -27,7 +27,7 @@ def drift_chart(drift: Drift, *, power: bool = False, height: int = HEIGHT) -> C
             "chance": table[list(shown)].to_numpy().T.ravel(),
         }
     )
-    marks = {} if drift.expected is None else {"prior mean": drift.expected}
+    marks = {} if drift.expected is None else {"prior median": drift.expected}
     titles = f"True control {drift.quantity}", "Power" if power else "Type I error"
     return Chart(
         _curves(tuple(shown.values()), *titles, height),

@@ -62,17 +62,13 @@ _CONFIDENTIAL = (
 def _section(title: str, parts: Mapping[str, Callable[[About], Blocks]], about: About) -> Section:
     blocks: list[Block] = []
     for name, part in parts.items():
+        before = len(blocks)
         try:
             # One at a time, so that what came before a refusal stays.
             for block in part(about):
                 blocks.append(block)
         except ValueError as error:
-            blocks.append(
-                Text(
-                    f"{name} is not given in full. {error}" if blocks else f"{name} is not given. {error}",
-                    "gap",
-                )
-            )
+            blocks.append(Text(f"{name} is not given{' in full' * (len(blocks) > before)}. {error}", "gap"))
     return Section(title, tuple(blocks))
 
 

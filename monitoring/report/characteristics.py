@@ -32,7 +32,6 @@ def _decision_columns(
         name for name in design.decisions if name not in left_out or name == design.specification.otherwise
     ]
     return [
-        subject.truth_column(),
         *(column(capital(name), result.chance(name), "chance") for name in names),
         column(f"Expected {design.endpoint.unit}", result.expected_n, "size"),
     ]
@@ -41,25 +40,31 @@ def _decision_columns(
 def error_and_power(subject: Subject) -> Blocks:
     design, asked, optional = subject.design, subject.design.question, subject.own.optional_stops
     yield Text(
-        f"The type I error is the chance of {subject.finding} at the null, θ = {written(asked.null, 'given')}. "
+        f"The type I error is the chance of {subject.finding} at the null, θ = "
+        f"{written(asked.null, 'given')}. "
         f"The power is its chance at the alternative, θ = {written(asked.alternative, 'given')}"
         + (", counting only the right side." if len(subject.own.sides) == 2 else ".")
     )
-    caption = "The chance of each decision, {}" + subject.at_control
+    caption = "The chance of each decision, {}"
     columns = _decision_columns(subject, subject.results, ())
-    yield Table("Rules followed", caption.format("every rule followed"), columns, subject.results.method)
+    yield subject.by_truth(
+        "Rules followed",
+        caption.format("every rule followed"),
+        columns,
+        f"The null and the alternative are in bold. {subject.results.method}",
+    )
     if optional:
         result = design.operating_characteristics(
             subject.truths, control=subject.own.control, overrule=optional
         )
         columns = _decision_columns(subject, result, optional)
-        yield Table(
+        yield subject.by_truth(
             "Stops overruled", caption.format(f"every stop for {quoted(optional)} overruled"), columns
         )
     else:
         yield Text("The design has no non-binding stop, so there is no error with futility overruled.", "gap")
     chart = chances_chart(subject.own.curve, marks=subject.marks, height=FIGURE_HEIGHT)
-    yield Figure(caption.format("every rule followed"), chart)
+    yield Figure(caption.format("every rule followed") + subject.at_control, chart)
 
 
 def control_values(subject: Subject) -> Blocks:
@@ -79,7 +84,9 @@ def _stopping_table(subject: Subject, row: int, most: int) -> Table:
     sizes, chances = design.looks, result.chances[row]
     starts = np.arange(len(sizes))
     if len(sizes) > most:
-        starts = np.unique(np.floor(np.linspace(0, 1, most - 1) ** 2 * (len(sizes) - 1)).astype(np.int64))
+        # With very many looks, most of the stopping is early.
+        places = np.linspace(0, 1, most - 1) ** (2 if len(sizes) > 5 * most else 1)
+        starts = np.unique(np.floor(places * (len(sizes) - 1)).astype(np.int64))
     ends, chances = np.append(starts[1:], len(sizes)) - 1, np.add.reduceat(chances, starts)
 
     def runs(title: str, values: np.typing.ArrayLike) -> Column:
@@ -118,12 +125,11 @@ def stopping(subject: Subject) -> Blocks:
         yield table
     sizes = subject.results.sample_size()
     columns = [
-        subject.truth_column(),
         column("Mean", sizes["mean"], "size"),
         column("Standard deviation", sizes["sd"].round(9), "size"),
         *(column(f"{share} stop by", sizes[share], "given") for share in sizes.columns[-5:]),
     ]
-    yield Table("Sample size", f"The distribution of the number of {unit}{subject.at_control}", columns)
+    yield subject.by_truth("Sample size", f"The distribution of the number of {unit}", columns)
     chart = size_chart(subject.own.curve, marks=subject.marks, height=FIGURE_HEIGHT - 60)
     yield Figure(f"The expected number of {unit}{subject.at_control}", chart)
 
@@ -137,14 +143,13 @@ def estimation(subject: Subject) -> Blocks:
         * logarithmic
     )
     columns = [
-        subject.truth_column(),
         # Rounding error in a bias of exactly 0 would read as a result.
         column("Bias", table["bias"].where(table["bias"].abs() > 1e-9 * table["width"], 0)),
         column("Mean squared error", table["mse"]),
         column("Coverage", table["coverage"], "chance"),
         column("Mean interval width", table["width"]),
     ]
-    yield Table("Estimation", f"The estimate and interval at stopping{subject.at_control}", columns)
+    yield subject.by_truth("Estimation", "The estimate and interval at stopping", columns)
 
 
 def comparison(subject: Subject) -> Blocks:
@@ -169,7 +174,8 @@ def comparison(subject: Subject) -> Blocks:
     ]
     note = (
         f"The other designs test the score statistic at a nominal {'one' if sides == 1 else 'two'}-sided "
-        f"{alpha:g}, with this design's greatest size and no stop for futility; a sequential one has its looks. "
+        f"{alpha:g}, with this design's greatest size and no stop for futility; a sequential "
+        "one has its looks. "
         "The errors shown are the real ones."
     )
     yield Table("Comparison", f"This design beside frequentist ones{subject.at_control}", columns, note)
@@ -187,11 +193,14 @@ def examples(subject: Subject) -> Blocks:
         column("Trial", ends["trial"], "given"),
         column(truth_title(endpoint), ends["truth"], "given"),
         *data_columns(ends[["look", "n"]], design, "given"),
-        *counts * (endpoint.space in ("count", "plane")),
+        *counts * (endpoint.space == "count"),
         column("Observed θ", ends["estimate"]),
         column("Decision", ends["decision"], "words"),
     ]
-    note = f"Simulated with seed {EXAMPLE_SEED}, and not selected. They illustrate the rules and estimate nothing."
+    note = (
+        f"Simulated with seed {EXAMPLE_SEED}, and not selected. They illustrate the rules and "
+        "estimate nothing."
+    )
     yield Table("Example trials", f"Where each example trial stopped{subject.at_control}", columns, note)
     chart = regions_chart(design.section(control=control), paths=paths, height=FIGURE_HEIGHT)
     yield Figure("The example trials from look to look, each in the colour of its decision", chart)

@@ -75,8 +75,8 @@ def estimates(result: Monitoring) -> Blocks:
         column("Observed", [float(endpoint.estimate(one.statistic)) for one in analyses.values()]),
         column("Posterior mean", [one.mean for one in summaries]),
         column("Median", [one.median for one in summaries]),
-        column("95% interval from", [one.interval[0] for one in summaries]),
-        column("to", [one.interval[1] for one in summaries]),
+        column("Lower 95% limit", [one.interval[0] for one in summaries]),
+        column("Upper 95% limit", [one.interval[1] for one in summaries]),
     ]
     note = "The interval is the equal-tailed credible interval, not adjusted for the stopping rule."
     yield Table("Posterior", f"The {endpoint.scale.name}", columns, note)
@@ -132,14 +132,14 @@ def outlook(result: Monitoring) -> Blocks:
 
 
 def other_priors(result: Monitoring) -> Blocks:
-    table = second_opinions.other_priors(result)
+    table = second_opinions.other_priors(result).drop_duplicates("prior")
     columns = [
         column("Prior", table["name"] + ": " + table["prior"], "text"),
         column("Verdict", table["decision"].fillna("continue"), "words"),
-        column(f"After {result.regions.endpoint.unit}", table["n"], "given"),
+        column(capital(result.regions.endpoint.unit), table["n"], "given"),
         column("Median", table["median"]),
-        column("95% interval from", table["low"]),
-        column("to", table["high"]),
+        column("Lower 95% limit", table["low"]),
+        column("Upper 95% limit", table["high"]),
         column(str(table.columns[-1]), table.iloc[:, -1], "precise"),
     ]
     note = "Each verdict replays the looks under that prior. The other columns rest on all the data."
@@ -156,13 +156,11 @@ def frequentist(result: Monitoring) -> Blocks:
     found = second_opinions.frequentist_verdict(result)
     table = found.table.iloc[: found.look]
     figures = (
-        f"{name}: {' to '.join(written(end, 'chance' if 'power' in name else 'number') for end in np.ravel(value))}."
+        (name, [written(end, "chance" if "power" in name else "number") for end in np.ravel(value)])
         for name, value in found.figures().items()
     )
-    yield Text(
-        f"Under a frequentist boundary ({found.title}) the same looks give this. {' '.join(found.describe())}"
-    )
-    yield from (Text(figure, "item") for figure in figures)
+    yield Text(f"A frequentist second opinion, by {found.title}. {' '.join(found.describe())}")
+    yield from (Text(f"{name}: {' to '.join(ends)}.", "item") for name, ends in figures)
     if len(table):
         columns = [
             *data_columns(table[["look", "n"]], planned_design(result), "given"),
@@ -174,7 +172,7 @@ def frequentist(result: Monitoring) -> Blocks:
             ),
             column("Alpha spent", table["cumulative_alpha"], "chance"),
         ]
-        note = "By the normal approximation to the score statistic. It is a second opinion, and no rule of this design."
+        note = "By the normal approximation to the score statistic, whatever the design's own rules."
         whole = Table("Frequentist", "The score statistic against that boundary", columns, note)
         yield whole.only(spread_rows(len(table), _LISTED_LOOKS), "Selected looks.")
 

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from monitoring.charts.chart import Chart
+from monitoring.trials.fields import number
 
 # A "chance" is shown in per cent; a "number" to four digits, a "precise" one to six, a "given" one in full.
 Kind = Literal["text", "words", "chance", "size", "number", "precise", "given"]
@@ -39,17 +40,19 @@ def written(value: Any, kind: Kind) -> str:
         if 0 < cell < 5e-5 or 1 - 5e-5 < cell < 1 - 1e-12:
             return "< 0.01%" if cell < 0.5 else "> 99.99%"
         return f"{cell:.2%}"
-    if kind == "size" and abs(cell) >= 10:
+    if kind == "size" and (abs(cell) >= 1 or not cell):
         return f"{cell:,.1f}"
-    if kind == "precise" and 0.9999995 <= cell < 1:
-        return "> 0.999999"
-    digits = {"given": 12, "precise": 6, "size": 3}.get(kind, 4)
+    if kind == "precise" and 1e-4 <= cell < 1:
+        return "> 0.999999" if cell >= 0.9999995 else f"{cell:.6f}"
+    if kind == "given":
+        return number(cell + 0.0).replace("-", "−")
+    digits = {"precise": 6, "size": 3}.get(kind, 4)
     return format(cell, ",.0f" if 10**digits <= abs(cell) < 1e15 else f"z,.{digits}g").replace("-", "−")
 
 
 @dataclass(frozen=True)
 class Column:
-    """A "text" column is set to the left; "words" stand among numbers, such as "≤ 6". Rows may differ in kind."""
+    """A "text" is set to the left, and "words", such as "≤ 6", among numbers. Rows may differ in kind."""
 
     title: str
     values: Sequence[Any]
@@ -58,6 +61,18 @@ class Column:
     def cells(self) -> Iterator[tuple[Any, Kind]]:
         return zip(self.values, repeat(self.kind) if isinstance(self.kind, str) else self.kind, strict=False)
 
+    def printed(self) -> list[str]:
+        """Numbers of one size share their decimals, so that they line up."""
+        cells = [cell_of(value) for value in self.values] if self.kind == "number" else []
+        sizes = [abs(cell) for cell in cells if isinstance(cell, float) and cell]
+        if not sizes or not 1e-4 <= max(sizes) < min(1e4, 200 * min(sizes)):
+            return list(starmap(written, self.cells()))
+        layout = f"z,.{3 - math.floor(math.log10(max(sizes)))}f"
+        return [
+            format(cell, layout).replace("-", "−") if isinstance(cell, float) else cell or NONE
+            for cell in cells
+        ]
+
 
 def column(title: str, values: Iterable[Any], kind: Kind | tuple[Kind, ...] = "number") -> Column:
     return Column(title, list(values), kind)
@@ -65,19 +80,20 @@ def column(title: str, values: Iterable[Any], kind: Kind | tuple[Kind, ...] = "n
 
 @dataclass(frozen=True)
 class Table:
-    """`name` is its sheet's, and never a user's text. A table that is abridged has `whole` for the workbook."""
+    """`name` is its sheet's, and never a user's text. An abridged table has `whole` for the workbook."""
 
     name: str
     caption: str
     columns: Sequence[Column]
     note: str = ""
     whole: Callable[[], "Table"] | None = None
+    bold: tuple[int, ...] = ()
 
     def __len__(self) -> int:
         return len(self.columns[0].values)
 
     def rows(self) -> Iterator[tuple[str, ...]]:
-        return zip(*(starmap(written, one.cells()) for one in self.columns), strict=True)
+        return zip(*(one.printed() for one in self.columns), strict=True)
 
     def frame(self) -> pd.DataFrame:
         """Every digit."""
@@ -106,7 +122,7 @@ class Figure:
 
 @dataclass(frozen=True)
 class Text:
-    """A "lead" is the answer of its section, an "item" one of a list, and a "gap" says why a part is absent."""
+    """A "lead" is its section's answer, an "item" one of a list, and a "gap" says why a part is absent."""
 
     words: str
     style: Literal["plain", "lead", "item", "warning", "gap", "code"] = "plain"

@@ -50,7 +50,7 @@ def drift_table(drift: Drift) -> Table:
         *([column("Drift", table["drift"].round(12))] if "drift" in table else []),
         *(column(title, table[key], "chance") for key, title in _DRIFT_TITLES.items() if key in table),
     ]
-    note = "Drift is from the control prior's mean. Without borrowing, that prior is vague. " * (
+    note = "Drift is from the control prior's median. Without borrowing, that prior is vague. " * (
         "drift" in table
     )
     caption = f"Error and power against the true control {drift.quantity}"
@@ -71,10 +71,10 @@ def verdicts_table(result: Assurance, under: str = "the design prior") -> Table:
     verdicts = result.verdicts
     columns = [
         column("Decision", [listing(one.decisions, "or") for one in verdicts], "text"),
-        column("Its claim", [one.claim or None for one in verdicts], "words"),
-        column("Chance of reaching it", [one.chance for one in verdicts], "chance"),
-        column("Prior probability of the claim", [one.prior_probability for one in verdicts], "chance"),
-        column("Right, given that it is reached", [one.right for one in verdicts], "chance"),
+        column("Claim", [one.claim or None for one in verdicts], "words"),
+        column("Chance", [one.chance for one in verdicts], "chance"),
+        column("Claim's prior probability", [one.prior_probability for one in verdicts], "chance"),
+        column("Right, if reached", [one.right for one in verdicts], "chance"),
     ]
     note = "A dash marks a decision that claims nothing about θ, or is never reached."
     gaps = any(one.right is None for one in verdicts)
@@ -113,19 +113,32 @@ def influence(subject: Subject) -> Blocks:
     yield size_table(design)
     if (own := subject.assurances.get("The analysis prior")) is None:
         yield Text("A flat prior is improper, so it gives the claim no prior probability.", "gap")
-    elif (chance := own.finding.prior_probability) is not None and design.question.direction:
-        yield Text(
-            f"Before any data, the design's prior gives the claim of {subject.finding}, {own.finding.claim}, "
-            f"a probability of {written(chance, 'chance')}."
-        )
+    elif design.question.direction or not subject.own.sides:
+        claim, chance = own.claim(design.question.decisions)
+        if claim:
+            yield Text(
+                f"Before any data, the design's prior gives the claim of {subject.finding}, {claim}, "
+                f"a probability of {written(chance, 'chance')}."
+            )
     if chart := prior_chart(design, height=FIGURE_HEIGHT - 80):
         yield Figure("The prior density", chart)
 
 
+def _under(name: str) -> str:
+    return name.lower() if name.startswith("The") else f"the {name.lower()} design prior"
+
+
 def design_priors(subject: Subject) -> Blocks:
-    results = subject.assurances
-    if not results:
+    if not subject.assurances:
         yield Text("The analysis prior is improper, and no design prior was stated.", "gap")
+    results = {}
+    for name, result in subject.assurances.items():
+        try:
+            if result.verdicts:
+                results[name] = result
+        except ValueError as error:
+            yield Text(f"Assurance under {_under(name)} is not given. {error}", "gap")
+    if not results:
         return
     yield Text(
         "Here the truth is drawn from a design prior, and the trial is still analysed as the design says. "
@@ -137,13 +150,12 @@ def design_priors(subject: Subject) -> Blocks:
         column("Design prior", results, "text"),
         column("Distribution", [_in_words(one.world) for one in results.values()], "text"),
         column("Assurance", [one.chance for one in found], "chance"),
-        column("Prior probability of the claim", [one.prior_probability for one in found], "chance"),
-        column("Right, given that it is reached", [one.right for one in found], "chance"),
+        column("Claim's prior probability", [one.prior_probability for one in found], "chance"),
+        column("Right, if reached", [one.right for one in found], "chance"),
     ]
     claim = f", which claims {first.finding.claim}" * bool(first.finding.claim)
     yield Table("Assurance", f"The verdict {subject.finding}{claim}", columns, first.method)
-    under = "the analysis prior" if name == "The analysis prior" else f"the {name.lower()} design prior"
-    yield verdicts_table(first, under)
+    yield verdicts_table(first, _under(name))
     yield averages_table(results)
 
 

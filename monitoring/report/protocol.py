@@ -1,5 +1,6 @@
 """The design itself: its summary, its rules, its boundaries and how the report was made."""
 
+import contextlib
 import platform
 import re
 from dataclasses import replace
@@ -11,17 +12,20 @@ import pandas as pd
 
 from monitoring.charts.trial.axes import capital
 from monitoring.charts.trial.regions import regions_chart
-from monitoring.report.model import Blocks, Figure, Table, Text, column, spread_rows, written
+from monitoring.report.model import Blocks, Figure, Kind, Table, Text, column, spread_rows, written
 from monitoring.report.subject import FIGURE_HEIGHT, Subject, data_columns, quoted
 from monitoring.search.compare_contender import CURVE_SEED, CURVE_TRIALS
 from monitoring.search.compare_scales import boundary_scales, scales
 from monitoring.trials.design import FALLBACK_SEED, FALLBACK_TRIALS, Design
+from monitoring.trials.fields import plain
 from monitoring.trials.files import read_toml
+from monitoring.trials.priors import PriorPart
 
 EXAMPLE_SEED = 1
 _PRINTED_LOOKS = 40
 # Two arms' boundaries are listed for every count of control events up to this many pairs of counts.
 _WHOLE_PLANES = 20_000_000
+_NUMBERS = re.compile(r"\[\n([-+\d.e,\s]+)\]")
 _METHODS = {
     "count": "The chance of each count at each look is summed exactly over all paths that have not stopped.",
     "plane": "The chance of each pair of counts at each look is summed exactly over all paths that have not "
@@ -39,16 +43,28 @@ def summary(subject: Subject) -> Blocks:
     unit, overruled = design.endpoint.unit, quoted(subject.own.optional_stops)
     error, power = (written(row[key], "chance") for key in ("alpha", "power"))
     yield Text(
-        f"This design decides {subject.finding} in {error} of trials if {null}, and has a power of {power} if "
-        f"{alternative}{subject.at_control}. θ is the {design.endpoint.scale.name}.",
+        f"With θ the {design.endpoint.scale.name}, this design decides {subject.finding} in {error} of "
+        f"trials if {null}, and has a power of {power} if {alternative}{subject.at_control}.",
         "lead",
     )
     sided = (
         "one-sided" if asked.direction else "both sides together" if subject.own.sides else "at the margin"
     )
-    lines = [(f"Type I error ({sided}), every rule followed", row["alpha"], "chance")]
+    lines: list[tuple[str, float, Kind]] = [
+        (f"Type I error ({sided}), every rule followed", row["alpha"], "chance")
+    ]
     if overruled:
         lines.append((f"Type I error, {overruled} overruled", row["alpha_overruled"], "chance"))
+    if design.endpoint.needs_control:
+        # Its own section says why, if it cannot be computed.
+        with contextlib.suppress(ValueError):
+            drift = subject.drift
+            low, high = (written(end, "given") for end in drift.table["control"].iloc[[0, -1]])
+            span = (
+                f"control {drift.quantity}s from {low} to "
+                f"{high}{f', {overruled} overruled' * bool(overruled)}"
+            )
+            lines.append((f"Greatest type I error over {span}", drift.errors.max(), "chance"))
     lines += [
         (f"Power if {alternative}", row["power"], "chance"),
         (f"Expected {unit} if {null}", row["expected_n_null"], "size"),
@@ -96,7 +112,10 @@ def timeline(subject: Subject) -> Blocks:
         *([column("Date", table["date"], "words")] if "date" in table else []),
     ]
     caption = f"The expected timeline if θ = {written(design.question.alternative, 'given')}"
-    note = f"Patients enter at {accrual.rate:g} a month. The delay to an outcome, in months, is {accrual.delay:g}."
+    note = (
+        f"Patients enter at {accrual.rate:g} a month. The delay to an outcome, in months, is "
+        f"{accrual.delay:g}."
+    )
     yield Table("Timeline", caption, columns, note).abridged(spread_rows(len(table), 12), "Selected looks.")
 
 
@@ -107,7 +126,10 @@ def _boundary_table(design: Design, words: pd.DataFrame) -> Table:
         columns.append(column(capital(name), values, "words"))
     name = design.endpoint.statistic_name
     subject = f"number of {name}" if design.endpoint.space in ("count", "plane") else name
-    note = "A dash means that the decision cannot be reached at that look. With any other result the trial goes on."
+    note = (
+        "A dash means that the decision cannot be reached at that look. With any other result "
+        "the trial goes on."
+    )
     return Table("Boundaries", f"The {subject} at which the trial stops", columns, note)
 
 
@@ -122,7 +144,7 @@ def boundaries(subject: Subject) -> Blocks:
     words = section.words()
     table, endings = _boundary_table(design, words), words.iloc[:, -len(design.decisions) :]
     changes = np.union1d(np.flatnonzero((endings != endings.shift()).any(axis=1)), [len(words) - 1])
-    if len(changes) <= _PRINTED_LOOKS < len(words):
+    if len(changes) <= _PRINTED_LOOKS < 2 * len(words):
         table = table.abridged(
             changes, "Only the looks at which a boundary changes: each holds until the next."
         )
@@ -141,7 +163,8 @@ def boundaries(subject: Subject) -> Blocks:
             table = replace(table, note=note, whole=lambda: _every_control_count(design))
     elif design.endpoint.space == "simulated":
         yield Text(
-            "The boundaries also depend on the observed control mean or standard deviation. They are shown at "
+            "The boundaries also depend on the observed control mean or standard deviation. They "
+            "are shown at "
             "the value in the table; the rules themselves decide."
         )
     yield table
@@ -182,14 +205,24 @@ def method(subject: Subject) -> Blocks:
     design = subject.design
     yield Text(
         f"{subject.own.followed.method} {_METHODS[design.endpoint.space]} The example trials use seed "
-        f"{EXAMPLE_SEED}. Nothing is rounded before it is compared with a threshold, and “exceeds” is strict. "
+        f"{EXAMPLE_SEED}. Nothing is rounded before it is compared with a threshold, and "
+        "“exceeds” is strict. "
         "Results assume the stated model, independent outcomes and looks at the planned sizes."
     )
     libraries = {name: version(name) for name in ("numpy", "scipy", "pandas")}
     software = {"monitoring": _own_version()} | libraries | {"Python": platform.python_version()}
     columns = [column("Software", software, "text"), column("Version", software.values(), "words")]
     yield Table("Software", "Software versions", columns)
-    yield Text("This is the design file. Saved as design.toml, it gives these results again with the command")
-    yield Text("monitoring report design.toml -o report.html", "code")
-    # An array's items share a line, which TOML allows, or a threshold for each look would fill pages.
-    yield Text(re.sub(r",?\n *(?=\])|(?<=\[)\n +", "", design.to_toml()).replace(",\n    ", ", "), "code")
+    stated = "".join(
+        f" --{key.replace('prior', 'design-prior').replace('_', '-')} '{_inline(part)}'"
+        for key in subject.design_prior
+        for part in getattr(subject.assurances["Stated"].world, key)
+    )
+    yield Text("The design file follows. Saved as design.toml, it gives the design's results again with:")
+    yield Text(f"monitoring report design.toml{stated} -o report.html", "code")
+    # The numbers of an array share a line, or a threshold for each look would fill pages.
+    yield Text(_NUMBERS.sub(lambda found: f"[{' '.join(found[1].split())[:-1]}]", design.to_toml()), "code")
+
+
+def _inline(part: PriorPart) -> str:
+    return ",".join(f"{key}={value}".replace(" ", "") for key, value in plain(part).items())

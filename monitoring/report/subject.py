@@ -9,7 +9,7 @@ import pandas as pd
 
 from monitoring.arrays import Floats, floats
 from monitoring.charts.trial.axes import capital, truth_title
-from monitoring.report.model import Column, Kind, column, written
+from monitoring.report.model import Column, Kind, Table, column, written
 from monitoring.search.assurance import Assurance, assurance
 from monitoring.search.compare import OWN_NAME
 from monitoring.search.compare_contender import Contender
@@ -67,7 +67,9 @@ class Subject:
         found = {"Stated": assurance(self.design, **self.design_prior)} if self.design_prior else {}
         views = {"The analysis prior": self.design} | self.other_priors
         for name, view in views.items():
-            priors = {key: getattr(view.endpoint, key, None) for key in ("prior", "control_prior")}
+            priors: dict[str, Any] = {
+                key: getattr(view.endpoint, key, None) for key in ("prior", "control_prior")
+            }
             proper = all(prior is None or prior[0].family != "flat" for prior in priors.values())
             # A view of the difference alone gives no control mean to draw.
             whole = view.endpoint.needs_control == self.design.endpoint.needs_control
@@ -95,8 +97,11 @@ class Subject:
     def marks(self) -> dict[str, float]:
         return {"null": self.design.question.null, "alternative": self.design.question.alternative}
 
-    def truth_column(self) -> Column:
-        return column(truth_title(self.design.endpoint), self.truths, "given")
+    def by_truth(self, name: str, caption: str, columns: list[Column], note: str = "") -> Table:
+        """A table with a row for each of `truths`, and those of the null and the alternative in bold."""
+        first = column(truth_title(self.design.endpoint), self.truths, "given")
+        bold = tuple(row for row, truth in enumerate(self.truths) if truth in self.marks.values())
+        return Table(name, caption + self.at_control, [first, *columns], note, bold=bold)
 
 
 def quoted(decisions: tuple[str, ...]) -> str:

@@ -8,7 +8,6 @@ import xlsxwriter
 
 from monitoring.report.model import Report, Table, Text, cell_of
 
-_NUMBER_FORMATS = {"chance": "0.00%", "size": "#,##0.0"}
 _LONGEST_CELL = 32_000
 _STYLES: dict[str, dict[str, Any]] = {
     "title": {"bold": True, "font_size": 13},
@@ -16,7 +15,9 @@ _STYLES: dict[str, dict[str, Any]] = {
     "heading": {"bold": True, "text_wrap": True, "bottom": 1, "align": "right"},
     "text heading": {"bold": True, "text_wrap": True, "bottom": 1},
     "words": {"align": "right"},
-} | {kind: {"num_format": code, "align": "right"} for kind, code in _NUMBER_FORMATS.items()}
+    "chance": {"num_format": "0.00%"},
+    "size": {"num_format": "#,##0.0"},
+}
 
 
 def to_workbook(report: Report) -> bytes:

@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from monitoring.arrays import Floats, floats
+from monitoring.arrays import Floats, Integers, floats
 from monitoring.inference.checks import check_proportion
 from monitoring.search.assurance_coverage import covered
 from monitoring.search.assurance_stops import PriorStops, prior_stops, simulated_stops
@@ -113,25 +114,30 @@ class Assurance:
         below = self._totals[0]
         return sum((below[high] - below[low] for low, high in claims), below[-np.inf])
 
+    def _labels(self, decisions: Sequence[str]) -> Integers:
+        regions = self.design.regions
+        wanted = [regions.decision_index(name) for name in decisions]
+        return np.flatnonzero(np.isin(regions.decision_of[:-1], wanted))
+
+    def claim(self, decisions: Sequence[str]) -> tuple[str, float | None]:
+        """What these decisions claim, in words, and its prior probability; ("", None) for no claim."""
+        by_label = [self._claims[label] for label in self._labels(decisions)]
+        if not all(by_label):
+            return "", None
+        claims, prior = _union(chain(*by_label)), self.world.posterior(self.world.planned(floats(0)))
+        below = {end: float(prior.cdf(end)) for end in self._ends} | {-np.inf: 0.0, np.inf: 1.0}
+        words = listing([_describe_claim(claim) for claim in claims], "or")
+        return words, _chance(sum(below[high] - below[low] for low, high in claims))
+
     def verdict(self, decisions: str | Sequence[str]) -> Verdict:
         """One decision, or several pooled. Each trial is judged by the claim of the rule that stopped it."""
-        names, regions = (decisions,) if isinstance(decisions, str) else tuple(decisions), self.design.regions
-        wanted = [regions.decision_index(name) for name in names]
-        labels = np.flatnonzero(np.isin(regions.decision_of[:-1], wanted))
+        names = (decisions,) if isinstance(decisions, str) else tuple(decisions)
+        labels, (claim, prior_probability) = self._labels(names), self.claim(names)
         chance = _chance(self._totals[0][np.inf][labels].sum())
-        if not all(self._claims[label] for label in labels):
-            return Verdict(names, "", chance, None, None)
-        claims = _union(claim for label in labels for claim in self._claims[label])
+        if not claim or chance <= _RAREST:
+            return Verdict(names, claim, chance, prior_probability, None)
         right = sum(self._joint(self._claims[label])[label] for label in labels)
-        prior = self.world.posterior(self.world.planned(floats(0)))
-        ends = {end: float(prior.cdf(end)) for end in self._ends} | {-np.inf: 0.0, np.inf: 1.0}
-        return Verdict(
-            names,
-            listing([_describe_claim(claim) for claim in claims], "or"),
-            chance,
-            _chance(sum(ends[high] - ends[low] for low, high in claims)),
-            _chance(right / chance) if chance > _RAREST else None,
-        )
+        return Verdict(names, claim, chance, prior_probability, _chance(right / chance))
 
     @cached_property
     def finding(self) -> Verdict:
@@ -162,7 +168,10 @@ class Assurance:
         trust = f"Once it is reached, that verdict is right with probability {percent(found.right)}"
         if found.prior_probability > 1 - _RAREST:
             return f"{first} {trust}."
-        return f"{first} {trust}; before the trial, {found.claim} has {percent(found.prior_probability)}."
+        before = (
+            f"Before the trial, the probability that {found.claim} is {percent(found.prior_probability)}."
+        )
+        return f"{first} {trust}. {before}"
 
     @property
     def expected_n(self) -> float:

@@ -17,6 +17,7 @@ from monitoring.exact.counts import BINOMIAL, POISSON
 from monitoring.exact.gaussian import Survival, carry
 from monitoring.exact.lattice import stopping_states
 from monitoring.exact.partition import GO_ON, Partition
+from monitoring.exact.plane import StoppingPlane
 from monitoring.inference.distributions import Beta, Distribution, Gamma, Normal
 from monitoring.inference.mixture import Mixture
 from monitoring.search.assurance_panels import graded, panels
@@ -186,9 +187,16 @@ def _narrow_truths(world: Estimated, error: float) -> Floats:
     return np.concatenate([np.empty(0), *points])
 
 
+def _planes(regions: Regions, *spans: tuple[float, float]) -> Iterator[StoppingPlane]:
+    try:
+        yield from weighted_planes(regions, *spans)
+    except ValueError as error:
+        raise ValueError(f"{error} A narrower design prior on each arm needs fewer.") from None
+
+
 def _plane_stops(regions: Regions, world: TwoArmBinary) -> Iterator[PriorStops]:
     treatment, control = beta_mixture(world.prior), beta_mixture(world.control_prior or world.prior)
-    for plane in weighted_planes(regions, _span(treatment), _span(control)):
+    for plane in _planes(regions, _span(treatment), _span(control)):
         if plane.weight.any():
             frame = regions.frames[plane.look]
             statistic = lattice(frame, plane.counts, plane.control_counts)

@@ -24,7 +24,7 @@ class Drift:
     """`table` has a row for each true `control` value, with the type I `error` and the `power`.
 
     Where there are stops that a committee may overrule, `error_overruled` ignores them. Where the control
-    arm has an informative prior of its own, `expected` is that prior's mean, `drift` the distance from it,
+    arm has an informative prior of its own, `expected` is that prior's median, `drift` the distance from it,
     and `error_unborrowed` and `power_unborrowed` are those with a vague prior in its place.
     """
 
@@ -34,18 +34,25 @@ class Drift:
     method: str
 
     @property
+    def errors(self) -> Floats:
+        """The type I error at each control value, with non-binding stops overruled."""
+        return floats(self.table.get("error_overruled", self.table["error"]))
+
+    @property
     def worst(self) -> int:
         """The row with the greatest error."""
-        return int(self.table.get("error_overruled", self.table["error"]).argmax())
+        return int(self.errors.argmax())
 
     def describe(self) -> str:
-        table, overruled = self.table, "error_overruled" in self.table
-        errors, controls = table["error_overruled" if overruled else "error"], table["control"]
-        expects = "" if self.expected is None else f" The control prior expects {self.expected:.3g}."
+        table, overruled, controls = self.table, "error_overruled" in self.table, self.table["control"]
+        expects = "" if self.expected is None else f" The control prior's median is {self.expected:.4g}."
+        beyond = " It may be greater still beyond that range." * (
+            self.worst in (0, len(table) - 1) and len(table) > 1
+        )
         return (
             f"Over true control {self.quantity}s from {controls.min():g} to {controls.max():g}, the type I "
             f"error{' with futility overruled' * overruled} is greatest at {controls[self.worst]:g}, where "
-            f"it is {errors[self.worst]:.2%}. The power runs from {percent(table['power'].min())} to "
+            f"it is {self.errors.max():.2%}.{beyond} The power runs from {percent(table['power'].min())} to "
             f"{percent(table['power'].max())}.{expects}"
         )
 
@@ -53,7 +60,7 @@ class Drift:
 def drift(design: Design, controls: Sequence[float] | Floats | None = None) -> Drift:
     """The type I error and the power, at the design's null and alternative, for each true control value.
 
-    By default the values lie either side of the control prior's mean, or of the planning value.
+    By default the values lie either side of the control prior's median, or of the planning value.
     """
     endpoint, asked = design.endpoint, design.question
     if not (isinstance(endpoint, TwoArmBinary | TwoArmNormal) and endpoint.needs_control):
@@ -62,7 +69,8 @@ def drift(design: Design, controls: Sequence[float] | Floats | None = None) -> D
     unborrowed = design.with_prior(endpoint.prior, control_prior={"beta": [1, 1]} if binary else "flat")
     expected = None
     if prior is not None and unborrowed != design:
-        expected = float((beta_mixture(prior) if binary else normal_mixture(prior)).mean)
+        # A vague part pulls a robust mixture's mean far from what was borrowed.
+        expected = float((beta_mixture(prior) if binary else normal_mixture(prior)).quantile(0.5))
     if controls is None:
         controls = _around(design, asked.control or 0.0 if expected is None else expected)
     own, truths = Contender("", design, design), [asked.null, asked.alternative]
@@ -98,7 +106,7 @@ def _around(design: Design, centre: float) -> Floats:
         wanted = 0.6 * endpoint.true_sd / np.sqrt(patients)
     else:
         error = np.sqrt(max(centre * (1 - centre), 1e-4) / patients)
-        wanted = min(max(error / 2, min(centre, 1 - centre) / 12), 0.05)
+        wanted = min(float(np.clip(min(centre, 1 - centre) / 12, error / 2, 2 * error)), 0.05)
     steps = floats([1, 2, 2.5, 5, 10]) * 10 ** np.floor(np.log10(wanted))
     step = steps[np.abs(np.log(steps / wanted)).argmin()]
     values = floats([float(f"{value:.12g}") for value in (np.rint(centre / step) + _STEPS) * step])
@@ -106,4 +114,4 @@ def _around(design: Design, centre: float) -> Floats:
         return values
     possible = endpoint.possible(floats([[asked.null], [asked.alternative]]), values).all(axis=0)
     values = values[possible & (values > 0) & (values < 1)]
-    return values if len(values) else floats([asked.control])
+    return values if len(values) else floats([asked.control or 0])

@@ -58,8 +58,8 @@ class TippingPoint:
         if not self.tips:
             return [f"The verdict is {_named(self.decision)} at every prior weight from 0 to 1.", setting]
         changes = [
-            f"The verdict tips at a prior weight of {_weight(tip.weight)}: it is {_named(tip.under)} below that, "
-            f"and {_named(tip.over)} above."
+            f"The verdict tips at a prior weight of {_weight(tip.weight)}: it is {_named(tip.under)} "
+            f"below that, and {_named(tip.over)} above."
             for tip in self.tips
         ]
         return [*changes, setting]
@@ -119,9 +119,9 @@ def tipping_point(monitoring: Monitoring, *, part: int | None = None) -> Tipping
     decisions = {weight: analysis(weight).decision for weight in weights}
     tips = [tip for low, high in pairwise(weights) for tip in tips_between(low, high)]
     rules = analysis(weights[0]).rules
-    labels = rules["decision"] + ": " + rules["quantity"] if len(rules) else []
+    labels = [f"{row.decision}: {row.quantity}" for row in rules.itertuples()]
     table = pd.DataFrame([analysis(weight).rules["value"].tolist() for weight in weights], columns=labels)
-    table = table.loc[:, ~table.columns.duplicated()].rename_axis(columns=None)
+    table = table.loc[:, ~table.columns.duplicated()]
     table.insert(0, "weight", weights)
     table["decision"] = pd.Series(list(decisions.values()), dtype=object)
     arm = " as the control prior" * (key != "prior")

@@ -1,6 +1,5 @@
 """The part of the Search page that judges a design under a design prior, and weighs its analysis prior."""
 
-from functools import lru_cache
 from typing import Any
 
 import streamlit as st
@@ -11,7 +10,7 @@ from monitoring.charts.trial.prior import prior_chart
 from monitoring.report.model import Table
 from monitoring.report.priors import averages_table, drift_table, size_table, tipping_table, verdicts_table
 from monitoring.search.assurance import assurance
-from monitoring.search.influence import Drift, drift, tipping_point
+from monitoring.search.influence import drift, tipping_point
 from monitoring.search.reference_priors import reference_priors
 from monitoring.trials.design import Design
 from monitoring.trials.fields import plain
@@ -20,6 +19,7 @@ from monitoring.ui.editor.draft import _fields
 from monitoring.ui.editor.form import Form
 from monitoring.ui.editor.prior import prior_form
 from monitoring.ui.entry import current_monitoring
+from monitoring.ui.entry.state import remembered
 from monitoring.ui.summary_panel import small_table
 from monitoring.ui.text import escape, refusals
 from monitoring.ui.trial import in_python
@@ -36,12 +36,11 @@ def show_assurance(design: Design) -> None:
     priors: dict[str, Any] = {}
     with refusals(answer), results:
         priors = entered_design_prior(design)
-        result = assurance(design, **priors)
+        result = remembered("design prior", (design, priors), lambda: assurance(design, **priors))
         answer.markdown(escape(result.describe()))
         _show_table(verdicts_table(result), "assurance")
         if chart := _prior_chart(design, result.world.prior, getattr(result.world, "control_prior", None)):
-            with panel:
-                show(chart, "design-prior")
+            show(chart, "design-prior")
         with st.spinner("Working out bias and coverage…"):
             _show_table(averages_table({"As entered": result}), "averages")
         st.caption(escape(result.method))
@@ -104,7 +103,7 @@ def _prior_chart(design: Design, prior: Any, control_prior: Any) -> Chart | None
     rule = {"decision": "any", "z_at_least": 1, "null": design.question.null}
     if design.endpoint.scale.low < design.question.null < design.endpoint.scale.high:
         design = design.replace(rules=[rule])
-    return prior_chart(design.with_prior(prior, control_prior=control_prior), height=200)
+    return prior_chart(design.with_prior(prior, control_prior=control_prior), height=240)
 
 
 def _show_table(table: Table, name: str) -> None:
@@ -123,11 +122,6 @@ def _show_table(table: Table, name: str) -> None:
         )
 
 
-@lru_cache(maxsize=32)
-def _drift(link: str) -> Drift:
-    return drift(Design.from_link(link))
-
-
 def _show_influence(design: Design) -> None:
     st.subheader("What the analysis prior is worth", anchor=False)
     _show_table(size_table(design), "effective-sample-size")
@@ -135,7 +129,7 @@ def _show_influence(design: Design) -> None:
         st.subheader("If the control arm is not as expected", anchor=False)
         with refusals():
             with st.spinner("Evaluating each control value…"):
-                drifted = _drift(design.to_link())
+                drifted = remembered("drift", design, lambda: drift(design))
             st.markdown(escape(drifted.describe()))
             for column, power in zip(st.columns(2, gap="large"), (False, True), strict=True):
                 with column:
@@ -150,7 +144,7 @@ def _show_influence(design: Design) -> None:
                 "Enter data on the Monitor page to see the prior weight at which their verdict changes."
             )
             return
-        tipped = tipping_point(monitoring)
+        tipped = remembered("tipping point", monitoring, lambda: tipping_point(monitoring))
     except ValueError as error:
         st.caption(escape(error))
         return

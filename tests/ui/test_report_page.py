@@ -1,0 +1,59 @@
+from streamlit.testing.v1 import AppTest
+
+from monitoring import example_names, load_example
+from monitoring.ui.entry.state import TOTALS, Entry
+
+PART = """
+from monitoring.ui.assurance import show_assurance
+from monitoring.ui.current import current_design
+show_assurance(current_design())
+"""
+
+
+def assurance_part(design):
+    app = AppTest.from_string(PART, default_timeout=60)
+    app.query_params["design"] = design.to_link()
+    app.run()
+    assert not app.exception
+    return app
+
+
+def test_each_example_opens_on_an_answer():
+    for name in set(example_names()) - {"mortality", "blood-pressure"}:
+        app = assurance_part(load_example(name))
+        assert app.markdown[0].value.startswith("Under this design prior") and not app.error
+
+
+def test_a_flat_analysis_prior_starts_from_a_proper_design_prior():
+    assert not assurance_part(load_example("bhat").with_prior("flat")).error
+
+
+def test_the_design_prior_changes_the_answer_and_not_the_design():
+    design = load_example("lee-liu")
+    app = assurance_part(design)
+    for box in app.number_input:
+        box.set_value(1.0)
+    assert "0.2 is 80.0%" in app.run().markdown[0].value
+    assert app.session_state["design"] == design
+    assert app.number_input[0].set_value(-1.0).run().error and not app.exception
+
+
+def test_the_report_is_written_on_request(open_page):
+    app = open_page("report", design=load_example("thall-simon").to_link())
+    assert not app.get("download_button")
+    next(button for button in app.button if button.label == "Write the report").click().run()
+    assert not app.exception
+    assert [button.label for button in app.get("download_button")] == ["Report (HTML)", "Tables (Excel)"]
+    assert "Stopping boundaries" in app.get("iframe")[0].proto.srcdoc
+
+
+def test_the_monitor_pages_data_make_an_interim_report_and_a_tipping_point(open_page):
+    design, entries = load_example("lee-liu"), {"binary": Entry(TOTALS, totals=({"n": 10, "successes": 0},))}
+    app = open_page("report", design=design.to_link())
+    app.session_state["entries"] = entries
+    app.run().button[0].click().run()
+    assert "Stop: “futility” at look 1" in app.get("iframe")[0].proto.srcdoc
+    assert not app.toggle[0].set_value(False).run().get("iframe")
+    part = assurance_part(design)
+    part.session_state["entries"] = entries
+    assert any("tips at a prior weight" in text.value for text in part.run().markdown)

@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict
 from typing import Any
 
@@ -90,16 +92,22 @@ def _opinions(design: Design, result: Monitoring, priors: tuple[Fields, ...], ev
         given = {f"Given {index}": design.with_prior(prior) for index, prior in enumerate(priors, 1)}
         designs = (reference_priors(design) if everything else {}) | given
         found["other_priors"] = second_opinions.other_priors(result, designs)
-    for key, opinion, wanted in (
-        ("predictive", second_opinions.predictive_probabilities, everything),
-        ("real_schedule", second_opinions.real_error_rates, True),
-    ):
-        # The verdict stands even where a design allows no such figure.
-        try:
-            found |= {key: it} if wanted and (it := opinion(result)) is not None and len(it) else {}
-        except ValueError as error:
-            found.setdefault("unavailable", []).append(str(error))
+    with _if_available(found):
+        if everything and (chances := second_opinions.predictive_probabilities(result)):
+            found["predictive"] = chances
+    with _if_available(found):
+        if (errors := second_opinions.real_error_rates(result)) is not None:
+            found["real_schedule"] = errors
     return found
+
+
+@contextmanager
+def _if_available(found: Fields) -> Iterator[None]:
+    """The verdict stands even where a design allows no such second opinion."""
+    try:
+        yield
+    except ValueError as error:
+        found.setdefault("unavailable", []).append(str(error))
 
 
 def _print_opinions(found: Fields) -> None:
@@ -180,13 +188,19 @@ def command(
         result = monitored(design, data, options)
         opinions = _opinions(design, result, priors, everything)
         if verdict is None and (boundary or everything):
-            verdict = second_opinions.frequentist_verdict(result, **boundary)
+            with nullcontext() if boundary else _if_available(opinions):
+                verdict = second_opinions.frequentist_verdict(result, **boundary)
         if as_json:
             fields = _result_fields(result) | opinions
         else:
             _print_result(result, most)
             _print_opinions(opinions)
+            print_text("")
     if as_json:
-        print_json(fields | ({} if verdict is None else {"frequentist": asdict(verdict)}))
+        if verdict is not None:
+            fields = (
+                {"decision": verdict.decision, "n": verdict.n} | fields | {"frequentist": asdict(verdict)}
+            )
+        print_json(fields)
     elif verdict is not None:
         _print_frequentist(verdict, most)

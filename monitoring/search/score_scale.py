@@ -27,7 +27,7 @@ class ScoreScale:
 
     @property
     def z(self) -> float:
-        return float(np.clip(self._z(self.null), -LARGEST_Z, LARGEST_Z))
+        return float(np.clip(self._z(self.null), 1 - LARGEST_Z, LARGEST_Z - 1))
 
     def _z(self, theta: float) -> float:
         return self.sign * float(self.endpoint.z(self.statistic, theta))

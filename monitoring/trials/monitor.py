@@ -22,6 +22,8 @@ from monitoring.trials.summaries import Summaries, read_summaries, summary_rows
 
 __all__ = ["Analysis", "Monitoring", "monitor"]
 
+_PATH_WORK = 4_000_000
+
 
 @dataclass(frozen=True, eq=False)
 class Given:
@@ -200,6 +202,9 @@ class Monitoring:
         start = self.seen.n[held - 1] if held else 0
         if not self.outcomes or self.latest.n <= start:
             return self.seen
+        if self.regions.endpoint.outcome_kind == "survival":
+            # Each step is a log-rank test on every patient.
+            steps = int(np.clip(_PATH_WORK // len(self.outcomes), 1, steps))
         endpoint, sizes = self.regions.endpoint, np.linspace(start, self.latest.n, steps + 1)[1:]
         looks = self.seen.n[held:] if len(self.seen.n) <= steps else np.empty(0)
         sizes = np.union1d(np.ceil(sizes) if endpoint.whole_looks else sizes, [*looks, self.n])

@@ -138,6 +138,4 @@ def kept_data(design: Design) -> None:
                 kwargs={"source": FILE, "upload": other.upload},
             )
     if contents:
-        st.caption(
-            "Data stay in this browser tab's session, and end with it or a reload. Download to keep them."
-        )
+        st.caption("Data are held in memory until you close or reload this tab. Download them to keep them.")

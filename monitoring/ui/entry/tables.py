@@ -22,7 +22,10 @@ _BLANK_ROWS = 3
 
 def totals_panel(endpoint: Endpoint) -> None:
     keys = [*endpoint.summary_keys, *endpoint.optional_keys]
-    titles = {key: _TITLES.get(key) or capital(key.replace("_", " ")) for key in keys}
+    titles = {
+        key: _TITLES.get(key) or capital(key.replace("treatment", "treated").replace("_", " "))
+        for key in keys
+    }
     st.caption(f"A row for each look held, with the totals so far. {_HINTS.get(endpoint.kind, '')}")
     if "sd" in keys:
         st.caption("The pooled SD is needed only if the design leaves it unknown.")

@@ -3,6 +3,7 @@
 import contextlib
 from dataclasses import replace
 
+import pandas as pd
 import streamlit as st
 from starlette.formparsers import MultiPartParser
 
@@ -24,6 +25,7 @@ MultiPartParser.spool_max_size = 0
 
 _LABEL_OF = {"outcome": "success", "arm": "control_label"}
 _MOST_LABELS = 20
+_PREVIEW_ROWS, _PREVIEW_COLUMNS = 8, 50
 
 
 def file_panel(endpoint: Endpoint) -> None:
@@ -38,20 +40,30 @@ def file_panel(endpoint: Endpoint) -> None:
             with refusal_kept(f"“{file.name}” was not used. ", kept):
                 _adopt(endpoint, _parsed(file.name, file.getvalue()))
 
-    if upload is not None:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            rows = "" if upload.table is None else f", {len(upload.table):,} rows"
-            st.markdown(f":material/description: **{escape(upload.name)}**{rows}", width="stretch")
-            st.button("Remove", type="tertiary", on_click=lambda: change(endpoint, upload=None, choices={}))
-        _sheet(endpoint, upload)
-        if upload.table is not None:
-            _columns(endpoint, upload.table)
-    st.file_uploader(
-        "Replace it with a newer file" if upload else "CSV, TSV, text or xlsx, with one patient a row",
-        key=key,
-        on_change=receive,
-    )
+    label = "CSV, TSV, text or xlsx, with one patient a row"
+    if upload is None:
+        st.file_uploader(label, key=key, on_change=receive)
+        show_refusal()
+        return
+    rows = "" if upload.table is None else f", {len(upload.table):,} rows"
+    st.markdown(f":material/description: **{escape(upload.name)}**{rows}")
+    with st.container(horizontal=True):
+        replacing = st.popover("Replace", icon=":material/upload:", key=f"replace-{key}")
+        replacing.file_uploader(label, key=key, on_change=receive)
+        st.button(
+            "Remove", icon=":material/delete:", on_click=lambda: change(endpoint, upload=None, choices={})
+        )
     show_refusal()
+    _sheet(endpoint, upload)
+    if upload.table is not None:
+        _columns(endpoint, upload.table)
+
+
+def preview(table: Table) -> None:
+    """The first rows, to choose columns by."""
+    columns = table.contents[:_PREVIEW_COLUMNS]
+    cells = {column.name: column.cells[:_PREVIEW_ROWS] for column in columns}
+    st.dataframe(pd.DataFrame(cells, index=columns[0].rows[:_PREVIEW_ROWS]))
 
 
 def _parsed(name: str, data: bytes) -> Upload:

@@ -100,7 +100,10 @@ def frequentist_panel(design: Design, result: Monitoring) -> None:
     if len(verdict.table):
         with left:
             show(z_chart(verdict.table, size_title(design.endpoint)), "z-values")
-            st.caption(f"{verdict.title}, against θ = {design.question.null:g}. No stop is overruled here.")
+            st.caption(
+                f"{verdict.title}, against θ = {design.question.null:g}. No stop is overruled here, and "
+                "a bound far out of reach is not drawn."
+            )
         with right:
             _figures(verdict, design.endpoint.scale.name)
         _look_table(verdict, design, "n")
@@ -135,7 +138,8 @@ def z_values_panel(design: Design, options: dict[str, Any]) -> FrequentistVerdic
     else:
         options = _BHAT
         st.markdown(
-            ":orange-badge[Published example] The Beta-Blocker Heart Attack Trial, until you enter your own."
+            ":orange-badge[Published example] The Beta-Blocker Heart Attack Trial, with its own "
+            "boundary. Your first row replaces it."
         )
     verdict = remembered("z-values", options, lambda: z_verdict(**options))
     first, *rest = verdict.describe()

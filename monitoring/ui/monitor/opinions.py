@@ -11,7 +11,7 @@ from monitoring.trials.fields import listing, number
 from monitoring.trials.monitor import Monitoring
 from monitoring.ui.entry.state import remembered
 from monitoring.ui.monitor.verdict import with_quantities
-from monitoring.ui.summary_panel import probability_text, small_table
+from monitoring.ui.summary_panel import number_text, probability_text, small_table
 from monitoring.ui.text import refusals
 from monitoring.ui.trial import percent, quoted, results_table
 
@@ -27,8 +27,9 @@ def priors_panel(design: Design, result: Monitoring) -> None:
     top, own = st.container(), {}
     asked = design.question
     st.caption(
-        f"The sceptic is centred on {number(asked.null)} and gives about 5% to values beyond "
-        f"{number(asked.alternative)}; the enthusiast does the reverse. Each posterior rests on all the data."
+        f"The sceptic is centred on {number_text(asked.null)} and gives about 5% to values beyond "
+        f"{number_text(asked.alternative)}; the enthusiast does the reverse. "
+        "Each posterior rests on all the data."
         + " A rule with a prior of its own keeps it."
         * any(rule.prior for rule in design.specification.rules)
     )

@@ -3,9 +3,8 @@
 from monitoring.trials.design import Design
 from monitoring.trials.monitor import Monitoring
 from monitoring.ui.entry.state import FILE, entry_for
+from monitoring.ui.monitor.example import EXAMPLE_SEED
 from monitoring.ui.trial import in_python
-
-EXAMPLE_SEED = 1
 
 
 def monitoring_in_python(design: Design, result: Monitoring) -> None:

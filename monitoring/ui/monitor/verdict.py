@@ -10,10 +10,10 @@ from monitoring.charts.trial.regions import monitored_path, regions_chart
 from monitoring.inference.summary import summarize
 from monitoring.outcomes.words import listed
 from monitoring.trials.analysis import Analysis
-from monitoring.trials.boundaries import section
 from monitoring.trials.design import Design
 from monitoring.trials.fields import number
 from monitoring.trials.monitor import Monitoring
+from monitoring.trials.real_section import depends_on_data, real_section
 from monitoring.ui.chart import show
 from monitoring.ui.entry.state import remembered
 from monitoring.ui.summary_panel import number_text, small_table, summary_panel
@@ -39,7 +39,9 @@ def verdict_panel(design: Design, result: Monitoring, skipped: tuple[int, ...] =
     answer(verdict)
     if result.next_look is not None:
         st.progress(min(result.n / result.next_look, 1.0))
-    st.markdown(" ".join(f"{name}: {escape(one.describe())}." for name, one in _analyses(result).items()))
+    st.markdown("  \n".join(f"{name}: {escape(one.describe())}." for name, one in _analyses(result).items()))
+    if result.regions is not result.planned:
+        remarks.append("The looks fell off the plan: see “Real error rates”.")
     if skipped:
         remarks.append(
             f"Left out as totals or notes: row{'s' * (len(skipped) > 1)} {listed([*map(str, skipped)])}."
@@ -47,33 +49,23 @@ def verdict_panel(design: Design, result: Monitoring, skipped: tuple[int, ...] =
     if remarks:
         st.caption(escape(" ".join(remarks)))
     with refusals():
-        chart, caveat = remembered("path", result, lambda: _path(design, result))
-        show(chart, "path")
-        if caveat:
-            st.caption(caveat)
+        show(remembered("path", result, lambda: _path(design, result)), "path")
+        if depends_on_data(result.regions, result.seen):
+            st.caption("Looks reached are drawn as they fell. Later ones will move a little with the data.")
 
 
-def _path(design: Design, result: Monitoring) -> tuple[Chart, str]:
-    regions, latest, control = result.regions, result.current.statistic, design.question.control
-    endpoint, caveat = regions.endpoint, ""
-    if control is not None and latest.control_size:
-        control = float(latest.control_value / (latest.control_size if endpoint.space == "plane" else 1))
-    if endpoint.two_arms or endpoint.space == "simulated" or latest.dispersion != 1:
-        assumed = "" if control is None else f", with the control arm at {number_text(control)}"
-        caveat = f"The regions are drawn as planned{assumed}. The verdict uses the data as they fell."
-    early = (
-        len(regions.sizes) > 50
-        and 5 * result.latest.n < regions.sizes[-1]
-        and regions.sizes[0] < regions.sizes[-1] / 50
-    )
-    chart = regions_chart(
-        section(regions, control),
+def _path(design: Design, result: Monitoring) -> Chart:
+    regions, seen, sizes = result.regions, result.seen, result.regions.sizes
+    # An outcome between looks changes no region.
+    inputs = design, regions.specification, [values.tobytes() for values in vars(seen).values()]
+    early = len(sizes) > 50 and max(5 * result.latest.n, 50 * sizes[0]) < sizes[-1]
+    return regions_chart(
+        remembered("regions", inputs, lambda: real_section(regions, seen, design.question.control)),
         paths=monitored_path(result),
         crossing=None if result.look is None else result.n,
         log_n=bool(early),
         height=_PATH_HEIGHT,
     )
-    return chart, caveat
 
 
 def posterior_panel(design: Design, result: Monitoring) -> None:

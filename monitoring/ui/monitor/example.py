@@ -1,0 +1,37 @@
+"""What the Monitor page shows before there are any data."""
+
+import streamlit as st
+
+from monitoring.trials.design import Design
+from monitoring.trials.fields import number
+from monitoring.trials.monitor import Monitoring
+from monitoring.ui.entry.state import remembered
+from monitoring.ui.monitor.verdict import answer
+from monitoring.ui.summary_panel import number_text
+from monitoring.ui.text import escape
+
+EXAMPLE_SEED = 1
+
+
+def worked_example(design: Design) -> Monitoring | None:
+    """A simulated trial under its label, unless it is switched off. It is never stored as entered data."""
+    asked, endpoint = design.question, design.endpoint
+    row = st.container(horizontal=True, vertical_alignment="center")
+    notice = row.container(width="stretch")
+    try:
+        if row.toggle("Example", True, key="example", persist_state="session"):
+            result = remembered(
+                "example",
+                design,
+                lambda: design.replay(asked.alternative, rng=EXAMPLE_SEED, control=asked.control),
+            )
+            notice.markdown(
+                f":orange-badge[Simulated example] A trial with a true {endpoint.scale.name} of "
+                f"{number_text(asked.alternative)}. Your first entry replaces it."
+            )
+            return result
+    except ValueError as error:
+        st.caption(f"No example can be simulated. {escape(error)}")
+    with notice:
+        answer(f"No data yet. Enter {endpoint.unit} to reach the first look, at {number(design.looks[0])}.")
+    return None

@@ -1,5 +1,6 @@
-"""Assurance beside gsDesign's, a prior's influence, and whole reports. Each job starts from a fresh design."""
+"""Assurance beside gsDesign's, a prior's influence, and whole reports, each from a fresh design."""
 
+from collections.abc import Callable
 from functools import partial
 
 from benchmarks.timing import Row, run_r, seconds
@@ -41,7 +42,7 @@ def run() -> list[Row]:
     coin, mortality = load_example("coin"), load_example("mortality")
     longer = coin.replace(looks={"last": 5000})
     held = [{"treatment_n": 100, "treatment_events": 16, "control_n": 100, "control_events": 28}]
-    jobs = {
+    jobs: dict[str, Callable[[], object]] = {
         "Chance that the coin's verdict is wrong, 500 looks": partial(_wrong, coin),
         "The same, 5,000 looks": partial(_wrong, longer),
         "The same, two binary arms of 400": partial(_wrong, mortality),

@@ -197,11 +197,14 @@ class Assurance:
         return float(sum(error.sum() for error in errors))
 
     @cached_property
-    def coverage(self) -> float:
-        """The chance that the equal-tailed interval at stopping holds the truth."""
-        tails = floats([1 - self.level, 1 + self.level]) / 2
-        endpoint = self.design.endpoint
-        return _chance(sum(covered(endpoint, self.world, block, tails) for block in self._stops(tails)))
+    def coverage(self) -> float | None:
+        """The chance that the equal-tailed interval at stopping holds the truth.
+
+        None for two binary arms whose priors have such small shapes that no float holds the interval's ends.
+        """
+        endpoint, tails = self.design.endpoint, floats([1 - self.level, 1 + self.level]) / 2
+        total = sum(covered(endpoint, self.world, block, tails) for block in self._stops(tails))
+        return None if np.isnan(total) else _chance(total)
 
 
 def assurance(

@@ -8,9 +8,14 @@ import numpy as np
 from scipy import special
 
 from monitoring.arrays import Floats, Integers, floats
-from monitoring.inference.distributions import Distribution
+from monitoring.inference.distributions import Beta, Distribution, Gamma
+from monitoring.inference.mixture import Mixture
+from monitoring.inference.ratios import LogNormal
+from monitoring.inference.updates import update_beta, update_gamma
 from monitoring.search.assurance_stops import PriorStops
 from monitoring.trials.endpoints.base import Endpoint
+from monitoring.trials.endpoints.two_arm_binary import TwoArmBinary
+from monitoring.trials.priors import beta_mixture, gamma_mixture
 from monitoring.trials.statistic import Statistic
 
 # Two arms' states are worked in tiles of at most this many counts a side.
@@ -19,28 +24,80 @@ _TILE = 110
 _LEFT_OUT = 1e-7
 # One table over a tile costs about as much as this many states taken singly.
 _TABLE_COST = 20
+# Under a beta with a smaller shape, a rate is often within rounding of 0 or 1.
+_STEEP = 0.2
 
 
 def covered(endpoint: Endpoint, world: Endpoint, block: PriorStops, tails: Floats) -> float:
-    """The chance of stopping in one of these states with the truth between the posterior's `tails`."""
-    if endpoint.space != "plane":
-        low, high = endpoint.posterior(block.statistic).quantile(tails[:, None])
-        return float(block.mass @ (block.truth.cdf(high) - block.truth.cdf(low)))
-    total = 0.0
-    for statistic, mass in _tiles(block):
-        ends = endpoint.posterior(statistic).quantile(tails[:, None, None])
-        rows, columns = np.nonzero(mass)
-        ends = ends[:, rows, columns]
-        below = _interpolated_cdf(world, world.posterior(statistic), ends, rows, columns)
-        side, left = np.nonzero(np.isnan(below))
-        singly = replace(
-            statistic,
-            value=statistic.value[rows[left], 0],
-            control_value=statistic.control_value[0, columns[left]],
+    """The chance of stopping in one of these states with the truth between the posterior's `tails`.
+
+    NaN where two arms' intervals end too near the edge of θ's range for a float to hold.
+    """
+    if endpoint.space == "plane":
+        return sum(_tile_covered(endpoint, world, *tile, tails) for tile in _tiles(block))
+    if endpoint.space == "count":
+        return float(block.mass @ _rates_covered(endpoint, world, block.statistic, tails))
+    posterior, truth = endpoint.posterior(block.statistic), block.truth
+    if isinstance(posterior, LogNormal) and isinstance(truth, LogNormal):
+        # Under a vague prior the hazard ratio itself overflows.
+        posterior, truth = posterior.log, truth.log
+    low, high = posterior.quantile(tails[:, None])
+    return float(block.mass @ (truth.cdf(high) - truth.cdf(low)))
+
+
+def _rates(endpoint: Endpoint, statistic: Statistic) -> Mixture[Beta] | Mixture[Gamma]:
+    """The posterior of the count's own rate, of which θ is a monotone function."""
+    if endpoint.kind == "count":
+        return update_gamma(gamma_mixture(endpoint.prior), statistic.value, statistic.n)
+    return update_beta(beta_mixture(endpoint.prior), statistic.value, statistic.n)
+
+
+def _rates_covered(endpoint: Endpoint, world: Endpoint, statistic: Statistic, tails: Floats) -> Floats:
+    ends = _rates(endpoint, statistic).quantile(tails[:, None])
+    below = _rates(world, statistic).cdf(ends)
+    extreme = ((ends < 1e-290) | ((ends > 1 - 1e-6) & (endpoint.kind != "count"))).any(axis=0)
+    if extreme.any():
+        posterior, truth = (_rates(one, statistic[extreme]) for one in (endpoint, world))
+        low, high = np.full((2, 2, extreme.sum()), [[[-50.0]], [[50.0]]])
+        for _ in range(55):
+            middle = (low + high) / 2
+            short = _cdf_in_logs(posterior, np.sinh(middle)) < tails[:, None]
+            low, high = np.where(short, middle, low), np.where(short, high, middle)
+        below[:, extreme] = _cdf_in_logs(truth, np.sinh(high))
+    return floats(below[1] - below[0])
+
+
+def _cdf_in_logs(rates: Mixture[Beta] | Mixture[Gamma], log: Floats) -> Floats:
+    """At a log rate or a log odds. Beyond what a float holds, a tail is a power of the rate."""
+    parts, log = rates.parts, log[..., None]
+    near, beyond = np.clip(log, -600, 600), np.maximum(np.abs(log) - 600, 0)
+    if isinstance(parts, Gamma):
+        return rates.average(parts.cdf(np.exp(near)) * np.exp(-parts.shape * beyond * (log < 0)))
+    a, b = np.where(log < 0, parts.a, parts.b), np.where(log < 0, parts.b, parts.a)
+    tail = Beta(a, b).cdf(special.expit(-np.abs(near))) * np.exp(-a * beyond)
+    return rates.average(np.where(log < 0, tail, 1 - tail))
+
+
+def _tile_covered(endpoint: Endpoint, world: Endpoint, tile: Statistic, mass: Floats, tails: Floats) -> float:
+    rows, columns = np.nonzero(mass)
+    mass, ends = (
+        mass[rows, columns],
+        endpoint.posterior(tile).quantile(tails[:, None, None])[:, rows, columns],
+    )
+    states = replace(tile, value=tile.value[rows, 0], control_value=tile.control_value[0, columns])
+    assert isinstance(world, TwoArmBinary)
+    if min(min(part.parameters) for part in world.prior + (world.control_prior or ())) < _STEEP:
+        # Only an arm whose outcomes are all alike keeps such a shape.
+        edge = (states.value % states.size.clip(1) == 0) | (
+            states.control_value % states.control_size.clip(1) == 0
         )
-        below[side, left] = world.posterior(singly).cdf(ends[side, left])
-        total += mass[rows, columns] @ (below[1] - below[0])
-    return total
+        missed = np.abs(endpoint.posterior(states[edge]).cdf(ends[:, edge]) - tails[:, None]).sum(axis=0)
+        if mass[edge] @ missed > 1e-4:
+            return np.nan
+    below = _interpolated_cdf(world, world.posterior(tile), ends, rows, columns)
+    side, left = np.nonzero(np.isnan(below))
+    below[side, left] = world.posterior(states[left]).cdf(ends[side, left])
+    return float(mass @ (below[1] - below[0]))
 
 
 def _tiles(block: PriorStops) -> Iterator[tuple[Statistic, Floats]]:

@@ -53,8 +53,11 @@ def texts(report, style):
 
 
 def sheets(data):
-    book = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
-    return {name.split(" ", 1)[-1]: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
+    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    return {
+        name.split(" ", 1)[-1]: book.get_sheet_by_name(name, load_merged_cells=False).to_python()
+        for name in book.sheet_names
+    }
 
 
 @pytest.mark.parametrize(

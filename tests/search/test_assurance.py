@@ -54,7 +54,7 @@ def test_under_its_own_prior_a_design_is_calibrated_whatever_the_stopping(name):
 def test_under_another_prior_it_is_not():
     result = assurance(EXACT["binary"], {"beta": [280, 720]}, level=0.9)
     assert result.verdict("success").right < 0.5
-    assert abs(assurance(EXACT["binary"], {"beta": [600, 400]}, level=0.9).coverage - 0.9) > 0.01
+    assert assurance(EXACT["time-to-event"], {"normal": [1, 0.4]}, level=0.9).coverage < 0.6
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -69,6 +69,25 @@ def test_calibration_for_random_priors_looks_and_thresholds(seed):
     for verdict, threshold in zip(result.verdicts, thresholds, strict=False):
         assert verdict.right is None or verdict.right >= threshold - 1e-6
     assert result.coverage == pytest.approx(0.95, abs=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("name", "prior"),
+    [
+        ("binary", {"beta": [0.001, 0.001]}),
+        ("binary", [{"beta": [900, 0.02]}, {"beta": [0.002, 3]}]),
+        ("count", {"gamma": [0.001, 0.001]}),
+        ("two-arm-count", {"beta": [0.01, 0.01]}),
+        ("time-to-event", {"normal": [0, 1000]}),
+    ],
+)
+def test_coverage_where_an_intervals_ends_are_too_extreme_for_a_float(name, prior):
+    assert assurance(EXACT[name].with_prior(prior)).coverage == pytest.approx(0.95, abs=1e-6)
+
+
+def test_two_arms_give_no_coverage_there():
+    result = assurance(EXACT["odds-ratio"].with_prior({"beta": [0.001, 0.001]}))
+    assert result.coverage is None and result.finding.right >= 0.95
 
 
 def test_the_coin_is_wrong_about_three_times_in_a_hundred():

@@ -54,6 +54,7 @@ class Calibration:
     thresholds: tuple[float, ...]
     notes: tuple[str, ...]
     characteristics: OperatingCharacteristics = field(repr=False)
+    tables: Tables = field(repr=False)
 
     @property
     def threshold(self) -> float:
@@ -80,12 +81,16 @@ class Calibration:
     def method(self) -> str:
         return self.characteristics.method
 
+    def followed(self, truths: Floats, controls: Floats) -> OperatingCharacteristics:
+        """Results with every rule followed, from what the search has already computed."""
+        return characteristics(TabledRegions(self.design.specification, self.tables), truths, controls)
+
     @cached_property
     def table(self) -> pd.DataFrame:
         """A row for each null: the `error`, and the `error_followed` if non-binding rules are obeyed too."""
         held = followed = self.characteristics
         if held.regions.ignored:
-            followed = characteristics(self.design.regions, held.truths, held.controls)
+            followed = self.followed(held.truths, held.controls)
         controls = {} if self.control is None else {"control": held.controls}
         errors = {"error": self._errors, "error_followed": followed.chance(self.decisions)}
         return pd.DataFrame({"truth": held.truths} | controls | errors)
@@ -244,8 +249,8 @@ def _nearest(target: Target, curve: Callable[[float], float | Floats], found: Fo
 
 def _obstacle(target: Target) -> str:
     rules = target.dial.specification.rules
-    still = [i for i, rule in enumerate(rules) if rule.decision in target.decisions]
-    if still := [str(index + 1) for index in still if index not in target.dial.moved]:
+    own = [i for i, rule in enumerate(rules) if rule.decision in target.decisions]
+    if still := [str(index + 1) for index in own if index not in target.dial.moved]:
         return f"rule {listing(still)} also decides {quoted(target.decisions)}, and does not move."
     return f"even the strictest {target.dial.scale.name} that the rule allows gives more."
 
@@ -272,7 +277,14 @@ def _finished(
     thresholds = np.broadcast_to(levels, design.looks.shape)[dial.looks]
     results = target.results(TabledRegions(new.specification, target.tables, target.ignored))
     return Calibration(
-        new, target.decisions, alpha, dial.scale.name, tuple(thresholds.tolist()), tuple(notes), results
+        new,
+        target.decisions,
+        alpha,
+        dial.scale.name,
+        tuple(thresholds.tolist()),
+        tuple(notes),
+        results,
+        target.tables,
     )
 
 

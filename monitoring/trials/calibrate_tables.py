@@ -139,7 +139,7 @@ def _on_lines(
     one: TabledRegions, other: TabledRegions, rule: int, condition: Condition
 ) -> Iterator[tuple[Integers, Floats]]:
     unequal = overlay([one.planned_partition(rule), other.planned_partition(rule)], lambda it: it[0] ^ it[1])
-    ends = floats(one.endpoint.largest(one.frames)).reshape(-1, 1) + 1
+    ends = np.asarray(one.endpoint.largest(one.frames)).reshape(-1, 1) + 1
     edges = np.clip(unequal.edges, 0, ends).astype(np.int64)
     lengths = np.minimum(np.diff(edges) * unequal.labels, _LONGEST_RUN).ravel()
     if lengths.any():

@@ -1,0 +1,47 @@
+from typing import Any
+
+import click
+
+from monitoring.cli.options import design_argument, json_option, numbers
+from monitoring.cli.output import print_json, print_table, print_text
+from monitoring.cli.searching import alternative_options, error_options, output_option, save, searching
+from monitoring.search.threshold_map import threshold_map
+from monitoring.trials.design import Design
+
+
+@click.command()
+@design_argument
+@error_options
+@click.option("--power", type=float, help="The power that is wanted.")
+@alternative_options
+@click.option("--success", type=numbers, metavar="VALUES", help="Success thresholds, such as 0.98,0.99.")
+@click.option("--futility", type=numbers, metavar="VALUES", help="Futility thresholds, such as 0.05,0.1.")
+@click.option("--full", is_flag=True, help="List every design, and not just the efficient ones.")
+@click.option("--row", type=int, help="The row to save. Default: the best.")
+@output_option
+@json_option
+def command(
+    design: Design, full: bool, row: int | None, output: str | None, as_json: bool, **request: Any
+) -> None:
+    """Error, power and size over two thresholds."""
+    with searching() as progress:
+        found = threshold_map(design, progress=progress, **request)
+    chosen = found.design(found.best if row is None else row)
+    table = found.table.reset_index(names="row")
+    if as_json:
+        about = {"best": found.best, "summary": found.summary(), "notes": found.notes, "method": found.method}
+        print_json({"table": table, "design": chosen.to_dict()} | about)
+    else:
+        print_text(found.summary(), style="bold")
+        print_text(*found.notes)
+        if not full:
+            table = table[table["efficient"] | (table["row"] == found.best)].drop(columns="efficient")
+        table = table.astype({"success": str, "futility": str})
+        titles = {"error_followed": "error: followed"} | {
+            f"expected_n_{where}": f"expected n: {where}" for where in ("null", "alternative")
+        }
+        print_table(table.rename(columns=titles), "Every design" if full else "The efficient designs")
+        print_text(found.method)
+    if output and row is None and not found.table["meets"][found.best]:
+        raise ValueError(f"No design meets the requirements. To save the nearest, add --row {found.best}.")
+    save(chosen, output)

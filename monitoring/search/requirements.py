@@ -1,0 +1,78 @@
+"""What the searches are asked: ranges of true values, and the alternative at which power is wanted."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from monitoring.arrays import floats
+from monitoring.trials.calibrate import Target, check_chance
+from monitoring.trials.design import Control, Design
+from monitoring.trials.fields import number
+from monitoring.trials.planning import scenarios
+
+RANGE_POINTS = 31
+
+
+def true_values(text: str) -> list[float]:
+    """Numbers and ranges, such as "0.1, 0.15 to 0.45". A range stands for 31 evenly spaced values."""
+    values: list[float] = []
+    words = text.replace("−", "-").replace(",", " ").replace("to", " : ").replace(":", " : ").split()
+    try:
+        for before, word in zip(["", *words], words, strict=False):
+            if before == ":":
+                values += np.linspace(values.pop(), _finite(word), RANGE_POINTS).round(12).tolist()
+            elif word != ":":
+                values.append(_finite(word))
+        _finite(words[-1])
+    except (ValueError, IndexError):
+        raise ValueError(f"'{text[:60]}' is not a number, a list or a range such as 0.15 to 0.45.") from None
+    return list(dict.fromkeys(values))
+
+
+def _finite(word: str) -> float:
+    if not math.isfinite(value := float(word)):
+        raise ValueError(word)
+    return value
+
+
+def check_power(power: float, alpha: float | None) -> None:
+    check_chance("power", power)
+    if alpha is not None and power <= alpha:
+        raise ValueError(f"power is {number(power)}; it must be above alpha, which is {number(alpha)}.")
+
+
+@dataclass(frozen=True)
+class Alternative:
+    """The true value at which power is judged, with the control arm's where that matters."""
+
+    truth: float
+    control: float | None
+
+    def __str__(self) -> str:
+        return f"θ = {self.truth:g}" + ("" if self.control is None else f" with control at {self.control:g}")
+
+    def pinned(self, design: Design) -> Design:
+        """The design with these as its planning values, so that its tables show the power that was found."""
+        planning = {"alternative": self.truth} | ({} if self.control is None else {"control": self.control})
+        return design.replace(planning=design.to_dict().get("planning", {}) | planning)
+
+
+def alternative_for(
+    design: Design, target: Target, truth: float | None, control: Control, power_control: float | None
+) -> Alternative:
+    """By default the design's own. Its control value is `control` if that is one, or else the planned one."""
+    asked = design.question
+    if power_control is None:
+        power_control = asked.control if control is None or np.size(control) > 1 else target.controls[0]
+    truths, controls = scenarios(
+        design.specification, asked.alternative if truth is None else truth, power_control
+    )
+    if len(truths) > 1:
+        raise ValueError("Power is judged at one alternative and one control value, not at several.")
+    side = asked.direction if set(target.decisions) <= set(asked.decisions) else 0
+    leads = floats(truths[0] - target.truths)
+    if (leads == 0).any() or (side * leads < 0).any():
+        wanted = {1: "above", -1: "below", 0: "apart from"}[side]
+        raise ValueError(f"alternative is {truths[0]:g}; it must be {wanted} every null value.")
+    return Alternative(float(truths[0]), float(controls[0]) if design.endpoint.needs_control else None)

@@ -1,0 +1,99 @@
+"""A design at another maximum size."""
+
+from typing import Any
+
+import numpy as np
+
+from monitoring.arrays import Floats, Integers, floats
+from monitoring.trials.design import Design
+from monitoring.trials.endpoints.base import TwoArmsOfPatients
+from monitoring.trials.fields import number, plain
+from monitoring.trials.looks import Schedule, look_sizes
+from monitoring.trials.rules.base import Rule
+from monitoring.trials.rules.fixed import FixedRule
+
+_FEW_LOOKS = 10
+_LARGEST_BLOCK = 10
+
+
+def size_step(design: Design) -> float:
+    """Sizes move by one, by a whole block of the allocation, or by a third digit of exposure."""
+    endpoint = design.endpoint
+    if not endpoint.whole_looks:
+        return float(10 ** (np.floor(np.log10(design.looks[-1])) - 2))
+    if isinstance(endpoint, TwoArmsOfPatients):
+        treated = endpoint.treated_share * np.arange(1, _LARGEST_BLOCK + 1)
+        return float(np.argmax(np.abs(treated - np.rint(treated)) < 1e-9) + 1)
+    return 1.0
+
+
+def cadence(design: Design) -> Schedule | None:
+    """The schedule of a design that looks often and evenly. Such a design keeps its spacing."""
+    gaps = np.round(np.diff(design.looks), 9)
+    if len(design.looks) <= _FEW_LOOKS or np.ptp(gaps[:-1]) or gaps[-1] > gaps[0]:
+        return None
+    if not isinstance(design.specification.looks, Schedule) and gaps[0] > size_step(design):
+        return None
+    return Schedule(first=float(design.looks[0]), every=float(gaps[0]), last=float(design.looks[-1]))
+
+
+def resized(design: Design, size: float, *, step: float | None = None) -> Design:
+    """The design with its last look at `size`.
+
+    Looks keep their shares of the last, to the nearest `step`; two that then coincide become the later one.
+    A schedule of more than ten looks keeps its first look and its spacing instead.
+    """
+    old, step = design.looks, step or size_step(design)
+    for rule in design.specification.rules:
+        if isinstance(rule, FixedRule) and not rule.key.startswith("z"):
+            raise ValueError(
+                f"The rule for “{rule.decision}” names counts, which hold only at this size. "
+                "Use a probability, a z-bound or a boundary to search over sizes."
+            )
+    if not isinstance(size, int | float | np.number) or not 0 < size < np.inf:
+        raise ValueError(f"size is {size!r}; it must be a number above 0.")
+    if schedule := cadence(design):
+        looks: Any = Schedule(first=min(float(old[0]), size), every=schedule.every, last=size)
+        new = look_sizes(looks)
+        source = np.append(np.minimum(np.arange(len(new) - 1), len(old) - 2), len(old) - 1)
+    else:
+        shares = np.round(np.maximum(np.floor(old * size / old[-1] / step + 0.5), 1) * step, 9)
+        scaled = old if size == old[-1] else np.append(np.minimum(shares[:-1], size), size)
+        source = np.flatnonzero(np.diff(scaled, append=np.inf))
+        looks = new = scaled[source]
+    rules = [moved for rule in design.specification.rules if (moved := _moved(rule, old, new, source))]
+    return design.replace(looks=looks, rules=rules)
+
+
+def least_size(design: Design, step: float) -> float:
+    """The smallest size at which a design that looks a few times keeps every look."""
+    looks = design.looks
+    if cadence(design):
+        return float(looks[1])
+    return float(min(step * looks[-1] / np.diff(looks, prepend=0).min(), looks[-1], step * 2 * len(looks)))
+
+
+def describe_resizing(design: Design) -> str:
+    if schedule := cadence(design):
+        return (
+            f"The first look stays at {number(design.looks[0])}, and the rest {number(schedule.every)} apart."
+        )
+    return "The looks keep their shares of the maximum." if len(design.looks) > 1 else "There is one look."
+
+
+def _moved(rule: Rule, old: Floats, new: Floats, source: Integers) -> dict[str, Any] | None:
+    """The rule's table, with each new look treated as the old look at `source` was."""
+    own = new[np.isin(source, rule.positions(old))]
+    if not len(own):
+        return None
+    table: dict[str, Any] = plain(rule)
+    table.pop("planned", None)
+    if rule.looks is not None:
+        even = len(own) > _FEW_LOOKS and not np.ptp(np.diff(own))
+        table["looks"] = {"first": own[0], "every": own[1] - own[0], "last": own[-1]} if even else own
+    lists = [(table, key) for key in (*rule.per_look_keys, "spending")]
+    for holder, key in lists + [(criterion, "probability") for criterion in table.get("all", [])]:
+        if isinstance(holder.get(key), list):
+            values = rule.by_look(floats(holder[key]), old)[source]
+            holder[key] = values[~np.isnan(values)]
+    return table

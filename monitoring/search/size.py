@@ -1,0 +1,261 @@
+"""The smallest maximum size that gives the wanted power once the error is calibrated."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from math import ceil, floor
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import ndtri
+
+from monitoring import limits
+from monitoring.arrays import floats
+from monitoring.search.requirements import Alternative, alternative_for, check_power
+from monitoring.search.resize import cadence, describe_resizing, least_size, resized, size_step
+from monitoring.trials.calibrate import (
+    Calibration,
+    Progress,
+    Target,
+    UnattainableError,
+    check_chance,
+    quoted,
+    target_of,
+)
+from monitoring.trials.design import Control, Design
+from monitoring.trials.fields import number
+
+_LONGEST_RUN = 1_000
+_ALL_BELOW = 60
+
+
+@dataclass(frozen=True, eq=False)
+class Sized:
+    """The design calibrated at one maximum size, and its power with every rule followed."""
+
+    size: float
+    calibration: Calibration
+    power: float
+    expected_n: float
+
+    @property
+    def design(self) -> Design:
+        return self.calibration.design
+
+
+@dataclass(frozen=True, eq=False)
+class SmallestSize:
+    """`smallest` is the first size with the power, and `steady` any from which it keeps holding.
+
+    Every size from `checked_from` to `checked_to` was tried, in steps of `step`; `table` has them all.
+    """
+
+    smallest: Sized
+    steady: Sized | None
+    power: float
+    alternative: Alternative
+    checked_from: float
+    checked_to: float
+    step: float
+    notes: tuple[str, ...]
+    table: pd.DataFrame = field(repr=False)
+
+    @property
+    def design(self) -> Design:
+        return self.smallest.design
+
+    @property
+    def size(self) -> float:
+        return self.smallest.size
+
+    def summary(self) -> str:
+        """The answer in two sentences."""
+        text = (
+            f"A maximum of {number(self.size)} {self.design.endpoint.unit} gives a power of "
+            f"{self.smallest.power:.2%} at {self.alternative}, with an error of "
+            f"{self.smallest.calibration.error:.4g}."
+        )
+        checked = f"checked to {number(self.checked_to)}"
+        wanted = f"{100 * self.power:g}%"
+        if self.steady is None:
+            return f"{text} Larger sizes fall short again ({checked})."
+        if self.steady is self.smallest:
+            return f"{text} Larger sizes keep {wanted} too ({checked})."
+        return f"{text} Power dips again, and keeps {wanted} from {number(self.steady.size)} ({checked})."
+
+
+@dataclass
+class _Sizes:
+    """Sizes as whole numbers of steps. Each is calibrated once; only its row is kept."""
+
+    sized: Callable[[int], Sized]
+    power: float
+    alpha: float
+    least: int
+    most: int
+    report: Callable[[int], None]
+    rows: dict[int, tuple[float, ...]] = field(default_factory=dict)
+
+    def power_at(self, steps: int) -> float:
+        if steps not in self.rows:
+            self.report(steps)
+            try:
+                found = self.sized(steps)
+                calibration = found.calibration
+                self.rows[steps] = calibration.threshold, calibration.error, found.power, found.expected_n
+            except UnattainableError:
+                self.rows[steps] = np.nan, np.nan, 0.0, np.nan
+        return self.rows[steps][2]
+
+    def meets(self, steps: int) -> bool:
+        return self.power_at(steps) >= self.power - 1e-12
+
+    def crossing(self, steps: int) -> int | None:
+        """A size that has the power while the one before has not; None if even the largest falls short."""
+        low, high = self.least - 1, self.most + 1
+        while True:
+            low, high = (low, steps) if self.meets(steps) else (steps, high)
+            if high - low == 1:
+                return high if high <= self.most else None
+            # The normal approximation: the drift grows as the root of the size.
+            drift = ndtri(np.clip(self.power_at(steps), 1e-9, 1 - 1e-9)) - ndtri(self.alpha)
+            ratio = ((ndtri(self.power) - ndtri(self.alpha)) / max(drift, 1e-3)) ** 2
+            if high > self.most:
+                guess = steps * np.clip(ratio, 1 + 0.02 * 2 ** len(self.rows), 4)
+            else:
+                guess = np.clip(steps * ratio, low + (high - low) / 8, high - (high - low) / 16)
+            steps = min(max(round(float(guess)), low + 1), high - 1)
+
+    def last_change(self, start: int, direction: int, run: int) -> tuple[int, int]:
+        """Walk until `run` sizes in a row lack the power (down) or have it (up).
+
+        Returns the last size that did otherwise, and the size at which the walk ended.
+        """
+        odd = steps = start
+        while abs(steps - odd) < run and abs(steps - start) < 10 * run:
+            if not self.least <= steps + direction <= self.most:
+                break
+            steps += direction
+            odd = steps if self.meets(steps) == (direction < 0) else odd
+        return odd, steps
+
+
+def _run(design: Design, target: Target, steps: int, step: float) -> int:
+    """How many sizes in a row make a tooth of the saw unlikely to follow.
+
+    One more event moves z by 1 / sd, and the drift, which is about 3, makes that up in 2n / (3 sd) patients.
+    """
+    endpoint, size = design.endpoint, steps * step
+    if endpoint.space not in ("count", "plane"):
+        return 3
+    plane = endpoint.space == "plane"
+    rates = target.controls if plane else endpoint.working(target.truths)
+    variance = size * (rates if endpoint.kind == "count" else rates * (1 - rates)).min()
+    return min(max(ceil((0.5 if plane else 1.5) * steps / max(variance, 1) ** 0.5), 12), _LONGEST_RUN)
+
+
+def smallest_size(
+    design: Design,
+    decisions: str | Sequence[str] | None = None,
+    *,
+    alpha: float,
+    power: float,
+    truth: ArrayLike | None = None,
+    control: Control = None,
+    alternative: float | None = None,
+    power_control: float | None = None,
+    largest: float | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> SmallestSize:
+    """The smallest maximum size at which the design, calibrated to `alpha`, has `power` at `alternative`.
+
+    The error is that of `Design.calibration`, which takes `decisions`, `truth`, `control` and `options`.
+    Power is with every rule followed, at the control value `power_control`. If no size up to `largest`
+    has it, an `UnattainableError` says why and holds the most powerful design that was tried.
+    """
+    check_chance("alpha", alpha)
+    check_power(power, alpha)
+    target = target_of(design, decisions, truth, control)
+    at = alternative_for(design, target, alternative, control, power_control)
+    design, step = at.pinned(design), size_step(design)
+    options |= {"alpha": alpha, "truth": np.unique(target.truths)}
+    options["control"] = design.question.control if control is None else control
+    least = ceil(least_size(design, step) / step - 1e-9)
+    most = floor(_largest(design, largest, least * step) / step + 1e-9)
+
+    def sized(steps: int) -> Sized:
+        size = round(steps * step, 9)
+        calibration = resized(design, size).calibration(target.decisions, **options)
+        result = calibration.followed(floats([at.truth]), floats([at.control or 0]))
+        return Sized(
+            size, calibration, float(result.chance(target.decisions)[0]), float(result.expected_n[0])
+        )
+
+    def report(steps: int) -> None:
+        if progress:
+            share = len(sizes.rows) / (8 + 2.5 * _run(design, target, steps, step))
+            progress(min(share, 0.95), f"Trying {number(round(steps * step, 9))} {design.endpoint.unit}")
+
+    sizes = _Sizes(sized, power, alpha, least, most, report)
+    start = sizes.crossing(min(max(round(design.looks[-1] / step), least), most))
+    # A tooth may reach the power below a largest size that does not.
+    start = most + 1 if start is None else start
+    run = _run(design, target, start, step)
+    near = start <= most or sizes.power_at(most) > power - 0.1
+    whole = design.endpoint.space == "count" and start <= _ALL_BELOW
+    first, bottom = sizes.last_change(start, -1, max(run * near, start * whole))
+    if first > most:
+        raise _short(sizes, step, at, design)
+    short, top = sizes.last_change(min(start, most) - 1, 1, run)
+    lacking = [steps for steps in range(first, short + 1) if not sizes.meets(steps)]
+    table = pd.DataFrame(
+        [
+            (round(steps * step, 9), *sizes.rows[steps], sizes.meets(steps))
+            for steps in range(bottom, top + 1)
+        ],
+        columns=["n", "threshold", "error", "power", "expected_n", "meets"],
+    )
+    smallest = sized(first)
+    notes = (describe_resizing(design), "Power is with every rule followed.", *smallest.calibration.notes)
+    steady = smallest if not lacking else sized(lacking[-1] + 1) if lacking[-1] < top else None
+    low, high = table["n"].iloc[[0, -1]].tolist()
+    return SmallestSize(smallest, steady, power, at, low, high, step, notes, table)
+
+
+def _largest(design: Design, largest: float | None, least: float) -> float:
+    endpoint = design.endpoint
+    if largest is None:
+        # A design that keeps its spacing gains looks as it grows, and so costs more.
+        reach = max((10 if cadence(design) else 30) * design.looks[-1], 2_000 * endpoint.whole_looks)
+        return float(min(reach, limits.TWO_ARM_PATIENTS if endpoint.two_arms else limits.ONE_ARM_SIZE))
+    if not isinstance(largest, int | float) or not least <= largest < np.inf:
+        raise ValueError(f"largest is {largest!r}; this design's looks need at least {number(least)}.")
+    endpoint.check_looks(floats([largest]))
+    return largest
+
+
+def _short(sizes: _Sizes, step: float, at: Alternative, design: Design) -> UnattainableError:
+    reach = f"{number(round(sizes.most * step, 9))} {design.endpoint.unit}"
+    steps = max(sizes.rows, key=lambda steps: (sizes.rows[steps][2], steps))
+    try:
+        best = sizes.sized(steps)
+    except UnattainableError as error:
+        return UnattainableError(
+            f"The error fails at every size tried, up to {reach}. {error}", error.nearest
+        )
+    result = best.calibration.followed(floats([at.truth]), floats([at.control or 0]))
+    stops = {rule.decision for rule in design.specification.rules} - set(best.calibration.decisions)
+    lost = {name: float(result.chance(name)[0]) for name in sorted(stops)}
+    cause = "Allow a larger size."
+    if any(0.1 < best.power < row[2] + 0.03 for tried, row in sizes.rows.items() if 2 * tried <= sizes.most):
+        cause = "Power has levelled off: the rule may ask for as large an effect as the alternative."
+    if sum(lost.values()) > 1 - sizes.power:
+        worst = max(lost, key=lost.__getitem__)
+        cause = f"There, {lost[worst]:.1%} of trials stop for {quoted([worst])}: make that rule stricter."
+    return UnattainableError(
+        f"The error holds, but the power at {at} stays under {100 * sizes.power:g}% up to {reach}. "
+        f"The nearest design has {number(best.size)} and a power of {best.power:.1%}. {cause}",
+        best.design,
+    )

@@ -1,0 +1,226 @@
+"""Error, power and expected size over a grid of success and futility thresholds."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from monitoring import limits
+from monitoring.arrays import Booleans, Floats, floats
+from monitoring.search.requirements import Alternative, alternative_for, check_power
+from monitoring.trials.calibrate import Progress, Target, UnattainableError, check_chance, quoted, target_of
+from monitoring.trials.calibrate_dial import Dial, dial_for
+from monitoring.trials.calibrate_search import within
+from monitoring.trials.calibrate_tables import TabledRegions
+from monitoring.trials.design import Control, Design, characteristics
+from monitoring.trials.fields import DesignError, number
+
+# From no futility stop at all to an eager one.
+_FUTILITY = {
+    "under": (0, 0.001, 0.01, 0.025, 0.05, 0.1, 0.2, 0.3, 0.4),
+    "probability": (1, 0.999, 0.99, 0.975, 0.95, 0.9, 0.8, 0.7, 0.6),
+}
+_SUCCESS_STEPS = np.linspace(-0.6, 0.6, 9)
+
+
+@dataclass(frozen=True, eq=False)
+class ThresholdMap:
+    """`table` has a row for each pair of thresholds; `design(row)` is that row's design.
+
+    `error` is the worst over the nulls with non-binding stops overruled; `error_followed` obeys them.
+    A design is `efficient` if it holds `alpha` and no other that does has at least its power and at most its
+    `expected_n_null`, one of them strictly. Without an `alpha`, a smaller error is a third aim. Of thresholds
+    that give the very same results, only the first pair is marked.
+    """
+
+    base: Design
+    table: pd.DataFrame = field(repr=False)
+    success: Dial = field(repr=False)
+    futility: Dial = field(repr=False)
+    alpha: float | None
+    power: float | None
+    alternative: Alternative
+    notes: tuple[str, ...]
+    method: str
+
+    def design(self, row: int) -> Design:
+        if row not in range(len(self.table)):
+            raise ValueError(f"row is {row}; it must be from 0 to {len(self.table) - 1}.")
+        success, futility = self.table[["success", "futility"]].to_numpy()[row]
+        return self.base.replace(rules=self.futility.set(futility, self.success.set(success)).rules)
+
+    @property
+    def best(self) -> int:
+        """The row that meets the requirements with the least expected size, or else the nearest."""
+        table = self.table.round(9)
+        if table["meets"].any():
+            keys = [table["error"], -table["power"], table["expected_n_null"], ~table["meets"]]
+        else:
+            excess = (table["error"] - (self.alpha or 1)).clip(lower=0)
+            keys = [table["expected_n_null"], -table["power"], excess]
+        return int(np.lexsort(keys)[0])
+
+    def summary(self) -> str:
+        """The best design in a sentence, after the requirement that fails if one does."""
+        row = self.table.iloc[self.best]
+        wanted = [f"α = {number(self.alpha)}"] if self.alpha else []
+        wanted += [f"a power of {100 * self.power:g}%"] if self.power else []
+        opening = (
+            f"Of the designs with {' and '.join(wanted)}, the smallest" if wanted else "The smallest design"
+        )
+        if self.alpha and not within(row["error"], self.alpha):
+            opening = f"No design here holds {wanted[0]}. The nearest"
+        elif not row["meets"]:
+            opening = f"No design here reaches {wanted[-1]}: try a larger trial. The nearest"
+        return (
+            f"{opening} has thresholds {number(row['success'])} and {number(row['futility'])}: an error of "
+            f"{row['error']:.3g}, a power of {row['power']:.1%}, and {row['expected_n_null']:,.1f} "
+            f"{self.base.endpoint.unit} expected under the null."
+        )
+
+
+def threshold_map(
+    design: Design,
+    decisions: str | Sequence[str] | None = None,
+    *,
+    alpha: float | None = None,
+    power: float | None = None,
+    success: ArrayLike | None = None,
+    futility: ArrayLike | None = None,
+    truth: ArrayLike | None = None,
+    control: Control = None,
+    alternative: float | None = None,
+    power_control: float | None = None,
+    progress: Progress | None = None,
+) -> ThresholdMap:
+    """Every design with one of the thresholds in `success` and one of those in `futility`, at every look.
+
+    By default `success` lies around the threshold that holds `alpha`. A design with no posterior or
+    predictive futility rule is given one. The other arguments are those of `smallest_size`.
+    """
+    if alpha is not None:
+        check_chance("alpha", alpha)
+    if power is not None:
+        check_power(power, alpha)
+    target = target_of(design, decisions, truth, control)
+    if design.specification.otherwise in target.decisions:
+        raise ValueError(f"A map needs a rule for {quoted(target.decisions)}, which here is only an ending.")
+    at = alternative_for(design, target, alternative, control, power_control)
+    request: dict[str, Any] = {"truth": np.unique(target.truths), "control": control}
+    design, stop, added = _with_futility(at.pinned(design), target, at)
+    target = target_of(design, target.decisions, **request)
+    stopper = dial_for(design.specification, [stop])
+    if success is None:
+        success = _around(target.dial, _centre(design, target, alpha, request))
+    if futility is None:
+        futility = sorted({*_FUTILITY[stopper.kind], stopper.current}, reverse=stopper.scale.sign > 0)
+    axes = _levels("success", success, target.dial), _levels("futility", futility, stopper)
+    limits.check_limit("designs on one map", len(axes[0]) * len(axes[1]), limits.MAP_DESIGNS)
+
+    null = target.truths[np.abs(target.truths - at.truth).argmin()]
+    truths = np.append(target.truths, [null, at.truth])
+    controls = np.append(target.controls, [at.control or 0] * 2)
+    overruled = target.ignored >= set(stopper.moved)
+    rows, error = [], np.nan
+    for done, (level, stop_level) in enumerate(product(*axes)):
+        if progress:
+            progress(done / len(axes[0]) / len(axes[1]), f"Success at {number(level)}")
+        specification = stopper.set(stop_level, target.dial.set(level))
+        result = characteristics(TabledRegions(specification, target.tables), truths, controls)
+        chances = result.chance(target.decisions)
+        if not target.ignored:
+            error = chances[:-2].max()
+        elif not overruled or stop_level == axes[1][0]:
+            regions = TabledRegions(specification, target.tables, target.ignored)
+            error = target.results(regions).chance(target.decisions).max()
+        rows.append((level, stop_level, error, chances[:-2].max(), chances[-1], *result.expected_n[-2:]))
+    names = ["error", "error_followed", "power", "expected_n_null", "expected_n_alternative"]
+    table = pd.DataFrame(rows, columns=["success", "futility", *names])
+    holds = np.array([within(error, alpha or 1) for error in table["error"]])
+    aims = [-table["power"], table["expected_n_null"], *[table["error"]] * (alpha is None)]
+    table["meets"] = holds & (table["power"] >= (power or 0) - 1e-12)
+    twins = table[names].round(9).duplicated().to_numpy()
+    table["efficient"] = _undominated(np.column_stack(aims), holds) & ~twins
+    notes = (
+        f"Success is the {target.dial.scale.name} for {quoted(target.decisions)}, and futility the "
+        f"{stopper.scale.name} for {quoted([stop])}; at {number(stopper.scale.never or 0)} it never stops.",
+        *added,
+        f"Power is at {at}, and the expected size under the null at θ = {null:g}.",
+        f"The error is with a stop for {quoted([stop])} {'overruled' if overruled else 'binding'}.",
+    )
+    return ThresholdMap(design, table, target.dial, stopper, alpha, power, at, notes, result.method)
+
+
+def _with_futility(design: Design, target: Target, at: Alternative) -> tuple[Design, str, list[str]]:
+    """The design, the decision whose threshold is the map's second, and a note if its rule is new."""
+    specification, usable = design.specification, []
+    for name in design.decisions:
+        with suppress(ValueError):
+            if name not in target.decisions and dial_for(specification, [name]).kind in _FUTILITY:
+                usable.append(name)
+    usable.sort(key=lambda name: name.lower() != "futility")
+    if usable and (usable[0].lower() == "futility" or len(target.decisions) > 1):
+        return design, usable[0], []
+    if len(design.looks) == 1:
+        raise ValueError("A map needs a look before the last, at which to stop for futility.")
+    if len(target.decisions) > 1:
+        raise ValueError(f"Name one of {quoted(target.decisions)}, or add a futility rule that suits both.")
+    taken = {rule.decision for rule in specification.rules}
+    name = next(name for name in ("futility", "early futility", "early stop") if name not in taken)
+    rules = design.to_dict()["rules"]
+    try:
+        new = design.replace(
+            rules=[*rules, {"decision": name, "predictive": target.decisions[0], "under": 0.05}]
+        )
+    except DesignError:
+        # With no forecast to be had, stop once the alternative has become unlikely.
+        side = "below" if at.truth > target.truths[0] else "above"
+        rule = {"decision": name, side: at.truth, "probability": 0.95, "looks": design.looks[:-1]}
+        return design.replace(rules=[*rules, rule]), name, [f"A posterior rule for “{name}” was added."]
+    return new, name, [f"A predictive rule for “{name}” was added."]
+
+
+def _centre(design: Design, target: Target, alpha: float | None, request: dict[str, Any]) -> float:
+    if alpha is None:
+        return target.dial.current
+    try:
+        return design.calibration(target.decisions, alpha=alpha, **request).threshold
+    except UnattainableError as error:
+        return dial_for(error.nearest.specification, target.decisions).current
+
+
+def _around(dial: Dial, centre: float) -> list[float]:
+    """`centre`, and round thresholds on both sides of it."""
+    scale, levels = dial.scale, {centre}
+    if dial.kind.startswith("at_"):
+        return [centre + step for step in range(-3, 4) if centre + step >= 0]
+    for step in _SUCCESS_STEPS[_SUCCESS_STEPS != 0]:
+        level = scale.level(scale.strictness(centre) + step)
+        room = (
+            min(level, 1 - level) if scale.most < 1 else min(abs(level - 1), level / 10 if level > 9 else 0.1)
+        )
+        levels.add(round(level, 1 - int(np.floor(np.log10(max(room, 1e-12))))))
+    return sorted(filter(scale.allows, levels))
+
+
+def _levels(name: str, values: ArrayLike, dial: Dial) -> list[float]:
+    with suppress(TypeError, ValueError):
+        levels: list[float] = np.atleast_1d(floats(values)).tolist()
+        if levels and all(map(dial.scale.allows, levels)):
+            return list(dict.fromkeys(levels))
+    raise ValueError(
+        f"{name} is {str(values)[:60]}; it must list values of the {dial.scale.name}, from "
+        f"{dial.scale.least:g} to {dial.scale.most:g}."
+    )
+
+
+def _undominated(costs: Floats, eligible: Booleans) -> Booleans:
+    """The eligible rows that no other eligible row beats in one column while matching it in the rest."""
+    rivals = costs[eligible]
+    beaten = [((rivals <= row + 1e-9).all(axis=1) & (rivals < row - 1e-9).any(axis=1)).any() for row in costs]
+    return np.asarray(eligible & ~np.array(beaten))

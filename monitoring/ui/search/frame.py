@@ -1,0 +1,193 @@
+"""What the parts of the Search page share: their layout, their requirements and the running of a search."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from monitoring.frequentist import SPENDING_FAMILIES
+from monitoring.search.requirements import true_values
+from monitoring.trials.calibrate import SHAPES, Progress, UnattainableError, shapes_for, target_of
+from monitoring.trials.design import Design
+from monitoring.trials.rules.posterior import CriteriaRule
+from monitoring.ui.controls import Controls
+from monitoring.ui.current import adopt
+from monitoring.ui.text import escape
+
+Result = TypeVar("Result")
+Request = dict[str, Any]
+
+_PREFIX = "search_"
+# Settings that mean something only for one question.
+_OWN = ("truth", "control", "alternative", "power_control", "decisions", "criterion")
+_PARAMETERS = {
+    "kim-demets": ("Exponent ρ", 0.01, 50.0, 2.0),
+    "hwang-shih-decani": ("Parameter γ", -40.0, 40.0, -4.0),
+    "bop2": ("Exponent γ", 0.0, 10.0, 1.0),
+}
+
+
+@dataclass
+class _Kept:
+    """A search's result, for as long as its settings stand and the design is its own or one that it found."""
+
+    request: Request
+    designs: set[Design]
+    result: Any
+
+
+class Frame:
+    """The answer, then results beside their settings. Each `ask_` method adds to `request`."""
+
+    def __init__(self, design: Design, name: str) -> None:
+        self.design, self._key = design, f"search-{name}"
+        self.request: Request = {}
+        self.answer = st.container(key="takeaway")
+        self.results, side = st.columns([5, 2], gap="medium")
+        self.actions, self._panel = side.container(gap="xsmall"), side.container(gap="xsmall")
+        self._fold = side.expander("More settings")
+        self._controls = Controls(_PREFIX, self._panel, self.answer, self._panel)
+        self._texts: dict[str, str] = {}
+        asked = design.endpoint.kind, design.question.null, design.question.decisions
+        if st.session_state.setdefault("search-question", asked) != asked:
+            st.session_state["search-question"] = asked
+            for key in _OWN:
+                st.session_state.pop(_PREFIX + key, None)
+
+    def _typed(self, where: Any, label: str, key: str, default: float, help: str) -> None:
+        """Left blank, the setting follows the design."""
+        self._texts[key] = where.text_input(
+            label, "", 400, _PREFIX + key, help=help, placeholder=f"{default:g}", bind="query-params"
+        )
+
+    def ask_error(self, *, power: bool = False) -> None:
+        asked, endpoint = self.design.question, self.design.endpoint
+        first, *second = self._controls.side_by_side(1 + power)
+        self.request["alpha"] = first.number(
+            "Error, α", 1e-6, 0.5, 0.025, key="alpha", step=0.005, help="The most that the error rate may be."
+        )
+        if power:
+            self.request["power"] = second[0].number("Power", 0.01, 0.9999, 0.8, key="power", step=0.05)
+            self._typed(
+                self._panel, "Alternative", "alternative", asked.alternative, "The θ that power is for."
+            )
+        chosen = self._fold.multiselect(
+            "Decisions that are errors",
+            self.design.decisions,
+            key=f"{_PREFIX}decisions",
+            placeholder=", ".join(asked.decisions),
+            help="The verdicts whose chance is held to α.",
+            bind="query-params",
+        )
+        if chosen:
+            self.request["decisions"] = chosen
+        ranges = "The error must hold at each. Give one, a list, or a range such as 0.15 to 0.45."
+        null = target_of(self.design, chosen or None, None, None).truths[0]
+        self._typed(
+            self._fold if power or endpoint.needs_control else self._panel,
+            "Null values",
+            "truth",
+            null,
+            ranges,
+        )
+        if asked.control is not None:
+            name = "rate" if endpoint.space == "plane" else "mean"
+            self._typed(self._panel, f"Control {name}s", "control", asked.control, ranges)
+            if power:
+                self._typed(
+                    self._fold, f"Control {name} for power", "power_control", asked.control, "One value."
+                )
+
+    def ask_shape(self) -> None:
+        dial = target_of(self.design, self.request.get("decisions"), None, None).dial
+        shapes = {SHAPES[shape]: shape for shape in shapes_for(dial)}
+        if len(shapes) > 1 and len(dial.looks) > 1:
+            help = "A spending function limits the error by each look. BOP2's is 1 − λ (n / N)^γ."
+            shape = shapes[self._controls.choice("Threshold", shapes, key="shape", help=help)]
+            if shape != "constant":
+                self.request["shape"] = shape
+            if shape in _PARAMETERS:
+                self.request["parameter"] = self._controls.number(*_PARAMETERS[shape], key=shape, step=0.5)
+        if isinstance(rule := dial.rules[0], CriteriaRule) and len(rule.all) > 1:
+            labels = [criterion.label() for criterion in rule.all]
+            moved = self._fold.selectbox(
+                "Criterion that moves",
+                labels,
+                None,
+                key=f"{_PREFIX}criterion",
+                placeholder="The most demanding",
+                bind="query-params",
+            )
+            if moved:
+                self.request["criterion"] = labels.index(moved) + 1
+
+    def work(self) -> float:
+        """Roughly the milliseconds of one calibration, to decide whether a search waits for its button."""
+        design, looks = self.design, self.design.looks
+        if design.endpoint.space == "plane":
+            one = 40 + float(looks @ looks) / 20_000
+        else:
+            each = {"count": 0.25, "estimate": 3, "simulated": 1_000}[design.endpoint.space]
+            heavy_tails = design.endpoint.prior[0].family in ("cauchy", "student_t")
+            one = (6 + each * len(looks)) * (10 if heavy_tails else 1)
+        return one * (len(looks) if self.request.get("shape") in SPENDING_FAMILIES else 1)
+
+    def run(
+        self, search: Callable[..., Result], *, work: float, button: str, invitation: str
+    ) -> Result | None:
+        """The result of `search(design, **request)`; None until it is asked for, or if there is none."""
+        for key, text in self._texts.items():
+            if text.strip():
+                values = true_values(text)
+                self.request[key] = values[0] if len(values) == 1 else values
+        kept: _Kept | None = st.session_state.get(self._key)
+        if kept is None or kept.request != self.request or self.design not in kept.designs:
+            place = self.results.empty()
+            if work > 1_000:
+                waiting = place.container()
+                if not waiting.button(button, type="primary", icon=":material/search:"):
+                    self.answer.markdown(invitation)
+                    return None
+                place.progress(0.0, "Searching")
+            progress: Progress | None = place.progress if work > 1_000 else None  # type: ignore[assignment]
+            try:
+                result: Any = search(self.design, progress=progress, **self.request)
+            except UnattainableError as error:
+                result = error.with_traceback(None)
+            finally:
+                place.empty()
+            kept = st.session_state[self._key] = _Kept(self.request, {self.design}, result)
+        if isinstance(kept.result, UnattainableError):
+            self.answer.warning(escape(kept.result), icon=":material/warning:")
+            self.offer(kept.result.nearest, "Use the nearest design", primary=False)
+            self.results.markdown(
+                "**The nearest design.** " + escape(" ".join(kept.result.nearest.describe()))
+            )
+            return None
+        found: Result = kept.result
+        return found
+
+    def take(self, design: Design) -> None:
+        """Adopt a design that this search found, and keep the search on view."""
+        st.session_state[self._key].designs.add(design)
+        adopt(design)
+
+    def offer(self, design: Design, label: str, *, primary: bool = True) -> None:
+        in_use = design == self.design
+        self.actions.button(
+            f"{label.replace('Use', 'Using')}" if in_use else label,
+            type="primary" if primary else "secondary",
+            icon=":material/check:" if in_use else None,
+            disabled=in_use,
+            on_click=self.take,
+            args=(design,),
+            width="stretch",
+        )
+
+    def notes(self, sentences: Iterable[str]) -> None:
+        st.caption(escape(" ".join(sentences)))
+
+    def arguments(self) -> str:
+        """The request as Python."""
+        return ", ".join(f"{key}={value!r}" for key, value in self.request.items())

@@ -1,0 +1,172 @@
+"""Calibrate, Sample size and Map."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from monitoring.charts.trial.axes import capital
+from monitoring.charts.trial.regions import regions_chart
+from monitoring.charts.trial.search import MEASURES, error_chart, map_chart, power_chart
+from monitoring.search.size import Sized, smallest_size
+from monitoring.search.threshold_map import ThresholdMap, threshold_map
+from monitoring.trials.calibrate import Calibration
+from monitoring.trials.design import Design
+from monitoring.trials.fields import number
+from monitoring.ui.chart import show
+from monitoring.ui.search.frame import Frame
+from monitoring.ui.summary_panel import small_table
+from monitoring.ui.text import escape, refusals
+from monitoring.ui.trial import in_python, results_table
+
+_HEIGHT = 370
+
+
+def show_calibrate(design: Design) -> None:
+    frame = Frame(design, "calibrate")
+    with refusals(frame.answer):
+        frame.ask_error()
+        frame.ask_shape()
+        found = frame.run(
+            Design.calibration,
+            work=frame.work(),
+            button="Calibrate",
+            invitation="Find the loosest threshold that holds the error rate. It takes a moment.",
+        )
+        if found is None:
+            return
+        frame.answer.markdown(escape(found.summary()))
+        frame.offer(found.design, "Use this design")
+        several = len(found.table) > 1
+        with frame.results:
+            if several:
+                show(error_chart(found, height=_HEIGHT), "error")
+            show(regions_chart(found.design.section(), height=_HEIGHT), "regions")
+        frame.notes([*found.notes, found.method])
+        _calibrated_tables(found)
+        in_python(
+            design,
+            f"found = design.calibration({frame.arguments()})",
+            "print(found.summary())",
+            "found.design",
+        )
+
+
+def _calibrated_tables(found: Calibration) -> None:
+    design = found.design
+    boundaries, errors = st.columns([3, 2], gap="medium")
+    with boundaries:
+        st.subheader("The calibrated design", anchor=False)
+        st.markdown(escape(" ".join(design.describe()[2:])))
+        results_table(design.protocol_table(), design, "boundaries")
+    with errors:
+        st.subheader("The error at each null", anchor=False)
+        words = {"error": "Error", "error_followed": "Every rule followed"}
+        table = found.table.assign(**{key: found.table[key].map("{:.3%}".format) for key in words})
+        if not found.characteristics.regions.ignored:
+            table = table.drop(columns="error_followed")
+        results_table(table.rename(columns=words), design, "errors")
+
+
+def show_size(design: Design) -> None:
+    frame = Frame(design, "size")
+    with refusals(frame.answer):
+        frame.ask_error(power=True)
+        frame.ask_shape()
+        found = frame.run(
+            smallest_size,
+            work=frame.work() * (15 if design.endpoint.space == "estimate" else 100),
+            button="Find the size",
+            invitation="Find the smallest maximum size with this power. Each size is calibrated anew.",
+        )
+        if found is None:
+            return
+        frame.answer.markdown(escape(found.summary()))
+        choices = {"Smallest": found.smallest}
+        if found.steady and found.steady is not found.smallest:
+            choices["Keeps holding"] = found.steady
+        for sized in choices.values():
+            label = f"Use {number(sized.size)} {design.endpoint.unit}"
+            frame.offer(sized.design, label, primary=sized is found.smallest)
+        with frame.results:
+            show(power_chart(found, height=_HEIGHT), "power-by-size")
+        header = ["", "Maximum", capital(found.smallest.calibration.threshold_name), "Error", "Power"]
+        small_table(
+            [*header, "Expected at the alternative"],
+            [[name, *_sized_cells(sized)] for name, sized in choices.items()],
+        )
+        tried = f"Every size from {number(found.checked_from)} to {number(found.checked_to)} was tried"
+        steps = "." if found.step == 1 else f", in steps of {number(found.step)}."
+        frame.notes([tried + steps, *found.notes, found.smallest.calibration.method])
+        in_python(
+            design,
+            f"found = smallest_size(design, {frame.arguments()})",
+            "print(found.summary())",
+            imports="from monitoring.search.size import smallest_size",
+        )
+
+
+def _sized_cells(sized: Sized) -> list[str]:
+    calibration = sized.calibration
+    figures = [f"{calibration.error:.3%}", f"{sized.power:.2%}", f"{sized.expected_n:,.1f}"]
+    return [number(sized.size), number(calibration.threshold), *figures]
+
+
+def show_map(design: Design) -> None:
+    frame = Frame(design, "map")
+    with refusals(frame.answer):
+        frame.ask_error(power=True)
+        found = frame.run(
+            threshold_map,
+            work=frame.work() * 7,
+            button="Draw the map",
+            invitation="See error, power and expected size over success and futility thresholds.",
+        )
+        if found is None:
+            return
+        frame.answer.markdown(escape(found.summary()))
+        best = found.design(found.best)
+        frame.offer(best, "Use this design" if found.table["meets"].any() else "Use the nearest design")
+        measure = frame.actions.selectbox("Show", list(MEASURES), key="search_measure", bind="query-params")
+        with frame.results:
+            _clickable(frame, found, measure, found.best if design == best else None)
+        frame.notes([*found.notes, found.method])
+        st.subheader("The efficient designs", anchor=False)
+        results_table(_efficient(found), design, "efficient-designs")
+        in_python(
+            design,
+            f"found = threshold_map(design, {frame.arguments()})",
+            "print(found.table)",
+            "found.design(found.best)",
+            imports="from monitoring.search.threshold_map import threshold_map",
+        )
+
+
+def _clickable(frame: Frame, found: ThresholdMap, measure: str, chosen: int | None) -> None:
+    state = st.session_state
+
+    def take() -> None:
+        for point in state["search-cell"]["selection"]["design"]:
+            state["search-row"] = int(point["row"])
+            frame.take(found.design(state["search-row"]))
+
+    row = state.get("search-row", -1)
+    if row in range(len(found.table)) and found.design(row) == frame.design:
+        chosen = row
+    chart = map_chart(found, measure, chosen=chosen, height=_HEIGHT)
+    spec: dict[str, Any] = {**chart.spec, "datasets": dict(chart.data)}
+    st.vega_lite_chart(spec=spec, width="stretch", key="search-cell", on_select=take)
+    key = "Click a cell to use its design. Efficient designs are framed in blue; grey ones do not hold α."
+    if chosen is not None:
+        cell = found.table.iloc[chosen]
+        key += f" **In use, framed in orange:** error {cell['error']:.2%}, power {cell['power']:.1%}."
+    st.caption(key)
+
+
+def _efficient(found: ThresholdMap) -> pd.DataFrame:
+    table = found.table[found.table["efficient"]].sort_values("power", ascending=False)
+    thresholds = {f"{name} threshold": table[name].map(number) for name in ("success", "futility")}
+    measures = {
+        title: table[column].map(f"{{:{style}}}".format) for title, (column, style) in MEASURES.items()
+    }
+    return pd.DataFrame(thresholds | measures)

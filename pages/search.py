@@ -1,0 +1,26 @@
+import streamlit as st
+
+from monitoring.ui.search.parts import show_calibrate, show_map, show_size
+from monitoring.ui.trial import trial_header
+
+design = trial_header("Search")
+part = st.segmented_control(
+    "Part",
+    ["Calibrate", "Sample size", "Map", "Optimal design", "Assurance"],
+    default="Calibrate",
+    required=True,
+    label_visibility="collapsed",
+    wrap=True,
+    key="search_part",
+    bind="query-params",
+)
+if part == "Optimal design":
+    from monitoring.ui.optimal import show_optimal
+
+    show_optimal(design)
+elif part == "Assurance":
+    from monitoring.ui.assurance import show_assurance
+
+    show_assurance(design)
+else:
+    {"Calibrate": show_calibrate, "Sample size": show_size, "Map": show_map}[str(part)](design)

@@ -47,6 +47,8 @@ def _curves(
         colour_by("curve", dict(colours), legend=len(colours) > 1),
         tooltip=["curve:N", alt.Tooltip("control:Q", title=x_title), alt.Tooltip("chance:Q", format=".2%")],
     )
-    return alt.layer(*marks_layer(), curves.mark_line(), curves.mark_circle(size=40)).properties(
-        height=height
-    )
+    # It often lies on the design's own curve.
+    dashed = alt.FieldEqualPredicate(field="curve", equal=_CURVES["_overruled"][0])
+    lines = curves.mark_line().transform_filter(~dashed)
+    broken = curves.mark_line(strokeDash=[6, 6]).transform_filter(dashed)
+    return alt.layer(*marks_layer(), lines, broken, curves.mark_circle(size=40)).properties(height=height)

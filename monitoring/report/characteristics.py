@@ -72,7 +72,8 @@ def control_values(subject: Subject) -> Blocks:
         return
     drift = subject.drift
     yield Text(drift.describe())
-    shown = [*range(0, len(drift.table), 2), drift.worst, len(drift.table) - 1]
+    count = len(drift.table)
+    shown = [*range(0, count, 2 if count > _PRINTED_LOOKS else 1), drift.worst, count - 1]
     yield drift_table(drift).abridged(shown, "Every other value, and the worst.")
     caption = f"The type I error against the true control {drift.quantity}"
     yield Figure(caption, drift_chart(drift, height=FIGURE_HEIGHT - 40))
@@ -203,4 +204,7 @@ def examples(subject: Subject) -> Blocks:
     )
     yield Table("Example trials", f"Where each example trial stopped{subject.at_control}", columns, note)
     chart = regions_chart(design.section(control=control), paths=paths, height=FIGURE_HEIGHT)
-    yield Figure("The example trials from look to look, each in the colour of its decision", chart)
+    caption = "The example trials from look to look, each in the colour of its decision"
+    if endpoint.space in ("plane", "simulated"):
+        caption += ". The regions are those of the boundary table, and each trial's own differ a little"
+    yield Figure(caption, chart)

@@ -1,5 +1,6 @@
 """What a monitoring committee reads first. Only totals at looks appear, never a patient's row."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from monitoring.charts.density import density_chart
 from monitoring.charts.trial.axes import capital, truth_title
 from monitoring.charts.trial.regions import monitored_path, regions_chart
 from monitoring.inference.summary import summarize
-from monitoring.report.model import Blocks, Figure, Table, Text, column, spread_rows, written
+from monitoring.report.model import Blocks, Figure, Table, Text, column, written
 from monitoring.report.priors import tipping_table
 from monitoring.report.subject import FIGURE_HEIGHT, data_columns
 from monitoring.search import second_opinions
@@ -20,12 +21,23 @@ from monitoring.trials.monitor import Monitoring
 from monitoring.trials.statistic import Statistic
 
 _LISTED_LOOKS = 15
+_FEWEST_PATIENTS = 3
 _SENSES = {">": "above", "<": "below", "≥": "at least", "≤": "at most"}
 
 
 def _listed_looks(result: Monitoring, count: int) -> list[int]:
-    """Totals after every patient would give each outcome away, so even the workbook has only these."""
-    return sorted({*spread_rows(count, _LISTED_LOOKS), *(look for look in result.overruled if look < count)})
+    """Of the first `count`. Totals a patient apart would give an outcome away, even in a workbook."""
+    sizes, of_patients = result.seen.n, result.regions.endpoint.outcome_kind in ("binary", "measurement")
+    listed, fewest = [count - 1], _FEWEST_PATIENTS * of_patients
+    for look in range(count - 1, -1, -math.ceil(count / _LISTED_LOOKS)):
+        if fewest <= sizes[look] <= sizes[listed[-1]] - fewest:
+            listed.append(look)
+    return sorted({*listed, *(look for look in result.overruled if look < count)})
+
+
+def _threshold(value: float) -> str:
+    """In full, unless it is a computed bound on z."""
+    return written(value, "given" if 0 < value < 1 or value == round(value, 10) else "precise")
 
 
 def verdict(result: Monitoring) -> Blocks:
@@ -37,7 +49,7 @@ def verdict(result: Monitoring) -> Blocks:
     if not len(rules) or not result.n:
         return
     thresholds = [
-        f"{_SENSES[sense]} {written(value, 'given')}"
+        f"{_SENSES[sense]} {_threshold(value)}"
         for sense, value in zip(rules["sense"], rules["threshold"], strict=True)
     ]
     columns = [
@@ -174,7 +186,7 @@ def frequentist(result: Monitoring) -> Blocks:
         ]
         note = "By the normal approximation to the score statistic, whatever the design's own rules."
         whole = Table("Frequentist", "The score statistic against that boundary", columns, note)
-        yield whole.only(spread_rows(len(table), _LISTED_LOOKS), "Selected looks.")
+        yield whole.only(_listed_looks(result, len(table)), "Selected looks.")
 
 
 def real_schedule(result: Monitoring) -> Blocks:

@@ -13,8 +13,9 @@ import pandas as pd
 from monitoring.charts.chart import Chart
 from monitoring.trials.fields import number
 
-# A "chance" is shown in per cent; a "number" to four digits, a "precise" one to six, a "given" one in full.
-Kind = Literal["text", "words", "chance", "size", "number", "precise", "given"]
+# A "chance" is shown in per cent; a "number" to four digits, a "measure" to six, and a "given" one in full.
+# "precise" is for a rule's quantity: as "measure", but a probability keeps six decimals.
+Kind = Literal["text", "words", "chance", "size", "number", "measure", "precise", "given"]
 Cell = str | float | None
 NONE = "–"
 
@@ -46,7 +47,7 @@ def written(value: Any, kind: Kind) -> str:
         return "> 0.999999" if cell >= 0.9999995 else f"{cell:.6f}"
     if kind == "given":
         return number(cell + 0.0).replace("-", "−")
-    digits = {"precise": 6, "size": 3}.get(kind, 4)
+    digits = {"measure": 6, "precise": 6, "size": 3}.get(kind, 4)
     return format(cell, ",.0f" if 10**digits <= abs(cell) < 1e15 else f"z,.{digits}g").replace("-", "−")
 
 

@@ -60,7 +60,7 @@ def drift_table(drift: Drift) -> Table:
 def tipping_table(tipped: TippingPoint) -> Table:
     table = tipped.table
     columns = [
-        column("Prior weight", table["weight"]),
+        column("Prior weight", table["weight"].round(6), "given"),
         *(column(str(key), table[key], "precise") for key in table.columns[1:-1]),
         column("Verdict", table["decision"].fillna("continue"), "words"),
     ]

@@ -108,7 +108,7 @@ def quoted(decisions: tuple[str, ...]) -> str:
     return listing([f"“{name}”" for name in decisions], "or")
 
 
-def data_columns(table: pd.DataFrame, design: Design, kind: Kind = "precise") -> list[Column]:
+def data_columns(table: pd.DataFrame, design: Design, kind: Kind = "measure") -> list[Column]:
     """The looks, sizes and summaries in `table`, under the names that a reader knows them by."""
     titles = _TITLES | {"n": capital(design.endpoint.unit)}
     return [

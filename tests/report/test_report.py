@@ -163,6 +163,7 @@ def test_an_interim_report_leads_with_the_verdict_and_shows_no_rows():
     assert report.sections[0].blocks[0].words.startswith("Go on")
     assert table(report, "Posterior").frame()["Posterior mean"][0] == pytest.approx(0.5)
     assert len(sheets(to_workbook(report))["Looks"]) <= 3 + 15
+    assert np.diff([0, *table(report, "Looks").frame()["Observations"]]).min() >= 3
     course = next(block for block in report.sections[1].blocks if hasattr(block, "chart"))
     assert len(course.chart.data["path"]) <= 16
     with pytest.raises(ValueError, match="another design"):

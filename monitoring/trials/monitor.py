@@ -219,7 +219,17 @@ class Monitoring:
         if self.pending:
             plural = "s are" if self.pending > 1 else " is"
             lines.append(f"{self.pending:,} blank outcome{plural} pending and not counted.")
-        if outcomes:
+        if (
+            outcomes
+            and self.given
+            and self.given.held
+            and self.latest.n <= self.seen.n[len(self.given.held) - 1]
+        ):
+            lines.append(
+                "Patient rows count from the start of the trial. These do not go past the looks already "
+                "held, so they add nothing yet."
+            )
+        elif outcomes:
             if outcomes.rows is not None and endpoint.outcome_kind != "survival":
                 order = f"“{outcomes.ordered_by}”" if outcomes.ordered_by else "the file"
                 lines.append(f"Outcomes are replayed in the order of {order}.")

@@ -128,6 +128,12 @@ def test_held_looks_are_kept_under_another_design_and_on_the_path():
     assert (result.path().n.tolist(), result.path().value.tolist()) == ([4, 5, 6, 7], [1, 5, 5, 5])
 
 
+def test_rows_that_do_not_pass_the_held_looks_say_so():
+    held = [{"n": 4, "successes": 1}]
+    assert "add nothing yet" in PHASE_2.monitor("11", held=held).describe()[-1]
+    assert "add nothing yet" not in PHASE_2.monitor("11000", held=held).describe()[-1]
+
+
 @pytest.mark.parametrize("name", example_names())
 def test_the_sceptic_and_the_enthusiast_give_each_other_five_percent(name):
     design = load_example(name)

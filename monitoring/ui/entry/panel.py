@@ -17,6 +17,7 @@ from monitoring.ui.entry.state import (
     Z_VALUES,
     change,
     current_monitoring,
+    entered_outcomes,
     entries,
     entry_for,
 )
@@ -76,19 +77,17 @@ def _looks(design: Design) -> None:
                 "Some looks are already held",
                 key="beside-rows",
                 on_change=lambda: change(endpoint, beside_rows=state["beside-rows"]),
-                help="Record their totals, and outcomes that arrive late will never rewrite them.",
+                help="Record their totals, and outcomes that arrive late will never rewrite them. "
+                "Patient rows still count from the start of the trial.",
             ):
                 totals_panel(endpoint)
         # The page itself says why data cannot be used.
         with contextlib.suppress(ValueError):
             result = current_monitoring(design)
         _overruling(endpoint, result)
-    if (
-        result is not None
-        and result.outcomes is not None
-        and entry.source in entry.contents().keys() - {TOTALS}
-    ):
-        download("Download the outcomes", result.outcomes.to_csv, "outcomes.csv")
+    with contextlib.suppress(ValueError):
+        if (outcomes := entered_outcomes(endpoint)) is not None:
+            download("Download the outcomes", outcomes.to_csv, "outcomes.csv")
 
 
 def _overruling(endpoint: Endpoint, result: Monitoring | None) -> None:

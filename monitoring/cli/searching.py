@@ -9,7 +9,9 @@ from rich.progress import Progress as Bar
 
 from monitoring.cli.options import Function
 from monitoring.search.requirements import true_values
-from monitoring.trials.calibrate import SHAPES, Progress, UnattainableError
+from monitoring.trials.calibrate import UnattainableError
+from monitoring.trials.calibrate_shapes import SHAPES
+from monitoring.trials.calibrate_target import Progress
 from monitoring.trials.design import Design
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from monitoring.arrays import floats
-from monitoring.trials.calibrate import Target, check_chance
+from monitoring.trials.calibrate import check_chance
+from monitoring.trials.calibrate_target import Target
 from monitoring.trials.design import Control, Design
 from monitoring.trials.fields import number
 from monitoring.trials.planning import scenarios

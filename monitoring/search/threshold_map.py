@@ -13,10 +13,11 @@ from numpy.typing import ArrayLike
 from monitoring import limits
 from monitoring.arrays import Booleans, Floats, floats
 from monitoring.search.requirements import Alternative, alternative_for, check_power
-from monitoring.trials.calibrate import Progress, Target, UnattainableError, check_chance, quoted, target_of
+from monitoring.trials.calibrate import UnattainableError, check_chance, quoted
 from monitoring.trials.calibrate_dial import Dial, dial_for
 from monitoring.trials.calibrate_search import within
 from monitoring.trials.calibrate_tables import TabledRegions
+from monitoring.trials.calibrate_target import Progress, Target, target_of
 from monitoring.trials.design import Control, Design, characteristics
 from monitoring.trials.fields import DesignError, number
 
@@ -71,7 +72,9 @@ class ThresholdMap:
         wanted = [f"α = {number(self.alpha)}"] if self.alpha else []
         wanted += [f"a power of {100 * self.power:g}%"] if self.power else []
         opening = (
-            f"Of the designs with {' and '.join(wanted)}, the smallest" if wanted else "The smallest design"
+            f"Of the designs with {' and '.join(wanted)}, the one with the least expected size"
+            if wanted
+            else "The design with the least expected size"
         )
         if self.alpha and not within(row["error"], self.alpha):
             opening = f"No design here holds {wanted[0]}. The nearest"
@@ -79,7 +82,7 @@ class ThresholdMap:
             opening = f"No design here reaches {wanted[-1]}: try a larger trial. The nearest"
         return (
             f"{opening} has thresholds {number(row['success'])} and {number(row['futility'])}: an error of "
-            f"{row['error']:.3g}, a power of {row['power']:.1%}, and {row['expected_n_null']:,.1f} "
+            f"{row['error']:.4g}, a power of {row['power']:.1%}, and {row['expected_n_null']:,.1f} "
             f"{self.base.endpoint.unit} expected under the null."
         )
 

@@ -63,7 +63,7 @@ class Search:
     def loosest(self, start: float) -> Found:
         near, far = self._bracket(self.scale.strictness(start))
         if far is None:
-            return Found(self.scale.level(near), self._holds(near), self._holds(near))
+            return Found(float(f"{self.scale.level(near):.12g}"), self._holds(near), self._holds(near))
         loose, strict = sorted((near, far))
         if (rounding := _ROUNDING.get(self.regions_at(start).endpoint.space)) is None:
             return self._on_counts(*self._narrow(loose, strict, _LISTED))

@@ -26,7 +26,8 @@ from monitoring.trials.specification import Specification
 from monitoring.trials.summaries import Summaries
 
 if TYPE_CHECKING:
-    from monitoring.trials.calibrate import Calibration, Progress
+    from monitoring.trials.calibrate import Calibration
+    from monitoring.trials.calibrate_target import Progress
 
 Control = float | Sequence[float] | Floats | None
 # For a design that has no exact method.

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 
 from monitoring.charts.chart import Chart, source, specification
-from monitoring.charts.density import marks_layer, marks_table
+from monitoring.charts.density import below_marks, marks_layer, marks_table
 from monitoring.charts.style import BLUE, GREY, HEIGHT, ORANGE, SKY, VERMILION, colour_by
 from monitoring.charts.trial.axes import capital, truth_title
 from monitoring.search.size import SmallestSize
@@ -116,7 +116,7 @@ def _powers(x_title: str, height: int) -> alt.TopLevelMixin:
         alt.Y(
             "power:Q",
             title="Power, once calibrated",
-            scale=alt.Scale(zero=False, padding=20),
+            scale=below_marks(zero=False),
             axis=alt.Axis(tickCount=5, format=".4~p"),
         ),
     )
@@ -135,8 +135,18 @@ def _powers(x_title: str, height: int) -> alt.TopLevelMixin:
 def _cells(x_title: str, y_title: str, height: int) -> alt.TopLevelMixin:
     order = alt.EncodingSortField("row", "min")
     cells = source("cells").encode(
-        alt.X("futility:O", title=x_title, sort=order, axis=alt.Axis(labelAngle=0, labelOverlap=True)),
-        alt.Y("success:O", title=y_title, sort=alt.EncodingSortField("row", "min", "descending")),
+        alt.X(
+            "futility:O",
+            title=x_title,
+            sort=order,
+            axis=alt.Axis(labelAngle=0, labelFlush=False, labelOverlap=True),
+        ),
+        alt.Y(
+            "success:O",
+            title=y_title,
+            sort=alt.EncodingSortField("row", "min", "descending"),
+            axis=alt.Axis(labelFlush=False),
+        ),
     )
     shades = alt.Color("shade:Q", scale=alt.Scale(domain=[0, 1], range=["#EAF4FB", SKY]), legend=None)
     tooltip = [

@@ -7,8 +7,11 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from monitoring.frequentist import SPENDING_FAMILIES
+from monitoring.search.overview import rough_seconds
 from monitoring.search.requirements import true_values
-from monitoring.trials.calibrate import SHAPES, Progress, UnattainableError, shapes_for, target_of
+from monitoring.trials.calibrate import UnattainableError
+from monitoring.trials.calibrate_shapes import SHAPES, shapes_for
+from monitoring.trials.calibrate_target import target_of
 from monitoring.trials.design import Design
 from monitoring.trials.rules.posterior import CriteriaRule
 from monitoring.ui.controls import Controls
@@ -122,19 +125,14 @@ class Frame:
             if moved:
                 self.request["criterion"] = labels.index(moved) + 1
 
-    def work(self) -> float:
-        """Roughly the milliseconds of one calibration, to decide whether a search waits for its button."""
-        design, looks = self.design, self.design.looks
-        if design.endpoint.space == "plane":
-            one = 40 + float(looks @ looks) / 20_000
-        else:
-            each = {"count": 0.25, "estimate": 3, "simulated": 1_000}[design.endpoint.space]
-            heavy_tails = design.endpoint.prior[0].family in ("cauchy", "student_t")
-            one = (6 + each * len(looks)) * (10 if heavy_tails else 1)
-        return one * (len(looks) if self.request.get("shape") in SPENDING_FAMILIES else 1)
+    def seconds(self) -> float:
+        """Roughly what one calibration takes. Two arms' tables are made once; other regions a dozen times."""
+        design = self.design
+        one = 0.01 + rough_seconds(design) * (1 if design.endpoint.space == "plane" else 12)
+        return one * (len(design.looks) if self.request.get("shape") in SPENDING_FAMILIES else 1)
 
     def run(
-        self, search: Callable[..., Result], *, work: float, button: str, invitation: str
+        self, search: Callable[..., Result], *, seconds: float, button: str, invitation: str
     ) -> Result | None:
         """The result of `search(design, **request)`; None until it is asked for, or if there is none."""
         for key, text in self._texts.items():
@@ -144,13 +142,10 @@ class Frame:
         kept: _Kept | None = st.session_state.get(self._key)
         if kept is None or kept.request != self.request or self.design not in kept.designs:
             place = self.results.empty()
-            if work > 1_000:
-                waiting = place.container()
-                if not waiting.button(button, type="primary", icon=":material/search:"):
-                    self.answer.markdown(invitation)
-                    return None
-                place.progress(0.0, "Searching")
-            progress: Progress | None = place.progress if work > 1_000 else None  # type: ignore[assignment]
+            if seconds > 1 and not place.button(button, type="primary", icon=":material/search:"):
+                self.answer.markdown(invitation)
+                return None
+            progress = place.progress if seconds > 1 else None
             try:
                 result: Any = search(self.design, progress=progress, **self.request)
             except UnattainableError as error:

@@ -17,7 +17,7 @@ from monitoring.ui.chart import show
 from monitoring.ui.search.frame import Frame
 from monitoring.ui.summary_panel import small_table
 from monitoring.ui.text import escape, refusals
-from monitoring.ui.trial import in_python, results_table
+from monitoring.ui.trial import in_python, regions_caption, results_table
 
 _HEIGHT = 370
 
@@ -29,7 +29,7 @@ def show_calibrate(design: Design) -> None:
         frame.ask_shape()
         found = frame.run(
             Design.calibration,
-            work=frame.work(),
+            seconds=frame.seconds(),
             button="Calibrate",
             invitation="Find the loosest threshold that holds the error rate. It takes a moment.",
         )
@@ -42,6 +42,7 @@ def show_calibrate(design: Design) -> None:
             if several:
                 show(error_chart(found, height=_HEIGHT), "error")
             show(regions_chart(found.design.section(), height=_HEIGHT), "regions")
+            st.caption(regions_caption(design, design.question.control))
         frame.notes([*found.notes, found.method])
         _calibrated_tables(found)
         in_python(
@@ -54,18 +55,16 @@ def show_calibrate(design: Design) -> None:
 
 def _calibrated_tables(found: Calibration) -> None:
     design = found.design
-    boundaries, errors = st.columns([3, 2], gap="medium")
-    with boundaries:
-        st.subheader("The calibrated design", anchor=False)
-        st.markdown(escape(" ".join(design.describe()[2:])))
-        results_table(design.protocol_table(), design, "boundaries")
-    with errors:
-        st.subheader("The error at each null", anchor=False)
-        words = {"error": "Error", "error_followed": "Every rule followed"}
-        table = found.table.assign(**{key: found.table[key].map("{:.3%}".format) for key in words})
-        if not found.characteristics.regions.ignored:
-            table = table.drop(columns="error_followed")
-        results_table(table.rename(columns=words), design, "errors")
+    st.subheader("The calibrated design", anchor=False)
+    st.markdown(escape(" ".join(design.describe()[2:])))
+    st.caption(f"The table gives the {design.endpoint.statistic_name} at which the trial stops.")
+    results_table(design.protocol_table(), design, "boundaries")
+    st.subheader("The error at each null", anchor=False)
+    words = {"error": "Error", "error_followed": "Error with every rule followed"}
+    table = found.table.assign(**{key: found.table[key].map("{:.3%}".format) for key in words})
+    if not found.characteristics.regions.ignored:
+        table = table.drop(columns="error_followed")
+    results_table(table.rename(columns=words), design, "errors")
 
 
 def show_size(design: Design) -> None:
@@ -75,7 +74,7 @@ def show_size(design: Design) -> None:
         frame.ask_shape()
         found = frame.run(
             smallest_size,
-            work=frame.work() * (15 if design.endpoint.space == "estimate" else 100),
+            seconds=frame.seconds() * (15 if design.endpoint.space == "estimate" else 100),
             button="Find the size",
             invitation="Find the smallest maximum size with this power. Each size is calibrated anew.",
         )
@@ -118,7 +117,7 @@ def show_map(design: Design) -> None:
         frame.ask_error(power=True)
         found = frame.run(
             threshold_map,
-            work=frame.work() * 7,
+            seconds=frame.seconds() * (80 if design.endpoint.space == "simulated" else 5),
             button="Draw the map",
             invitation="See error, power and expected size over success and futility thresholds.",
         )
@@ -133,6 +132,13 @@ def show_map(design: Design) -> None:
         frame.notes([*found.notes, found.method])
         st.subheader("The efficient designs", anchor=False)
         results_table(_efficient(found), design, "efficient-designs")
+        st.download_button(
+            "Every design (CSV)",
+            lambda: found.table.to_csv(index=False),
+            "map.csv",
+            "text/csv",
+            on_click="ignore",
+        )
         in_python(
             design,
             f"found = threshold_map(design, {frame.arguments()})",

@@ -1,0 +1,85 @@
+"""Thresholds that change from look to look: by a spending function, or along BOP2's power curve."""
+
+from dataclasses import replace
+from numbers import Real
+
+import numpy as np
+
+from monitoring import limits
+from monitoring.arrays import Floats, floats
+from monitoring.frequentist.families import SPENDING_FAMILIES, family_shape, spent
+from monitoring.trials.calibrate_dial import Dial
+from monitoring.trials.calibrate_target import Curve, Progress, Target
+from monitoring.trials.fields import listing
+from monitoring.trials.rules.predictive import PredictiveRule
+
+SHAPES = {"constant": "The same at every look", **SPENDING_FAMILIES, "bop2": "BOP2 power curve"}
+
+
+def shape_parameter(dial: Dial, shape: str, parameter: float | None) -> float:
+    """The checked parameter of a shape that suits the dial, or 0 where it has none."""
+    if not isinstance(shape, str) or shape not in SHAPES:
+        raise ValueError(f"shape is {shape!r}; it must be one of {', '.join(SHAPES)}.")
+    if shape not in shapes_for(dial):
+        raise ValueError(
+            f"shape is '{shape}', but this design's {dial.scale.name} allows only "
+            f"{listing(shapes_for(dial), 'or')}."
+        )
+    if shape == "bop2":
+        if parameter is not None and not (isinstance(parameter, Real) and 0 <= parameter <= 10):
+            raise ValueError(f"parameter is {parameter!r}; bop2 needs the exponent γ, from 0 to 10.")
+        return 1.0 if parameter is None else float(parameter)
+    try:
+        return family_shape("pocock" if shape == "constant" else shape, parameter)
+    except ValueError as error:
+        message = str(error).replace("shape", "parameter").replace(" pocock", " constant")
+        raise ValueError(message) from None
+
+
+def shapes_for(dial: Dial) -> list[str]:
+    """A boundary and a list of counts have a shape of their own, and BOP2's is one of probabilities."""
+    spending = list(SPENDING_FAMILIES) * (dial.scale.never is not None)
+    return ["constant", *spending, *["bop2"] * (dial.kind == "probability")]
+
+
+def power_curve(dial: Dial, exponent: float) -> Curve:
+    """1 - λ (n / N)^γ: Zhou, Lee and Yuan (2017) for futility, and Xu and others (2025) for efficacy."""
+    sizes = dial.specification.sizes
+    shares = np.minimum(sizes / sizes[dial.looks[-1]], 1) ** exponent
+
+    def curve(last: float) -> Floats:
+        tails = (1 - last) * shares
+        # Four digits of each earlier tail, so that the list can be printed in a protocol.
+        unit = 10.0 ** np.minimum(3 - np.floor(np.log10(np.maximum(tails, 1e-12))), 12)
+        return np.where(shares < 1, (unit - np.rint(tails * unit)) / unit, last)
+
+    return curve
+
+
+def spend(target: Target, alpha: float, family: str, parameter: float, progress: Progress | None) -> Floats:
+    """Each look's loosest threshold in turn. What one look cannot spend passes to the next."""
+    dial, looks = target.dial, target.dial.looks
+    sizes, rules = dial.specification.sizes, dial.specification.rules
+    limits.check_limit("looks with a threshold each", len(looks), limits.SPENDING_LOOKS)
+    # A forecast depends on the last threshold, which is not known until the end.
+    forecasts = {i for i, rule in enumerate(rules) if isinstance(rule, PredictiveRule)} - set(dial.moved)
+    if any(rules[index].decision in target.decisions for index in forecasts):
+        raise ValueError("A spending function cannot share α with a predictive rule for the same decision.")
+    early = replace(target, ignored=target.ignored | forecasts)
+    levels, start = np.full(len(sizes), dial.scale.never), dial.current
+    allowances = spent(family, parameter, alpha, (sizes[looks] / sizes[looks[-1]]).tolist())
+    for done, (look, allowance) in enumerate(zip(looks, allowances, strict=True)):
+        if progress:
+            progress(done / len(looks), f"Look {look + 1:,} of {len(sizes):,}")
+
+        def with_level(level: float, look: int = look) -> Floats:
+            return np.where(np.arange(len(sizes)) == look, level, levels)
+
+        if look == looks[-1]:
+            found = target.loosest(with_level, allowance, start)
+        else:
+            found = early.loosest(with_level, allowance, start, look)
+        if found.holds:
+            levels[look] = dial.current if found.slack else found.level
+            start = start if found.slack else found.level
+    return floats(levels)

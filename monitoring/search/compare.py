@@ -1,6 +1,6 @@
 """A design beside its rivals, as specified or at the same type I error."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -11,7 +11,7 @@ from monitoring.frequentist.checks import check_between
 from monitoring.search.compare_contender import Contender, check_comparable, stated_alpha
 from monitoring.search.compare_looks import error_by_looks
 from monitoring.search.compare_scales import boundary_scales, scales
-from monitoring.search.compare_words import percent, trade_off, yardstick
+from monitoring.search.compare_words import SIMILAR_ERROR, percent, trade_off, yardstick
 from monitoring.search.rivals import NAIVE_ALPHA, rival, why_unsuited
 from monitoring.trials.design import Design
 from monitoring.trials.fields import number
@@ -90,9 +90,8 @@ class Comparison:
         own, *rivals = self.contenders
         if rivals:
             return trade_off(own, yardstick(rivals))
-        return [
-            f"This design has a type I error of {percent(own.row['alpha'])} and a power of {percent(own.power)}."
-        ]
+        error, power = percent(own.row["alpha"]), percent(own.power)
+        return [f"This design has a type I error of {error} and a power of {power}."]
 
     @property
     def sentence(self) -> str:
@@ -104,8 +103,8 @@ class Comparison:
         own, asked = self.contenders[0], self.design.question
         control = "" if own.control is None else f", with the control arm at {number(own.control)}"
         notes = [
-            f"The type I error is the chance of a finding if θ is {number(asked.null)}, and the power that of "
-            f"a finding on the right side if θ is {number(asked.alternative)}{control}."
+            f"The type I error is the chance of a finding if θ is {number(asked.null)}, and the power that "
+            f"of a finding on the right side if θ is {number(asked.alternative)}{control}."
         ]
         if any(it.optional_stops for it in self.contenders):
             notes.append("Futility stops are followed, except where the error is marked as overruled.")
@@ -149,6 +148,8 @@ def contender(
     elif isinstance(other, Design):
         entry = Contender(other.name, other, design, stated_alpha(other), check_comparable(design, other))
     else:
+        if isinstance(shapes := boundary.get("shape"), Mapping):
+            boundary["shape"] = shapes.get(other)
         built = rival(design, other, alpha=alpha, power=power, **boundary)
         entry = Contender(built.name, built, design, NAIVE_ALPHA if other == "naive" else alpha)
     return _matched(entry, alpha) if matched else entry
@@ -166,7 +167,12 @@ def _matched(entry: Contender, alpha: float) -> Contender:
             ", which holds that error." if holds else f". {error}"
         )
         return replace(entry, note=f"{entry.note} {note}".strip())
-    return replace(entry, design=design, nominal=stated_alpha(design))
+    if design != entry.design:
+        return replace(entry, design=design, nominal=stated_alpha(design))
+    if entry.row["alpha_overruled"] > alpha / SIMILAR_ERROR:
+        return entry
+    note = f"{entry.name} is shown as specified: no threshold brings its error nearer to {number(alpha)}."
+    return replace(entry, note=f"{entry.note} {note}".strip())
 
 
 def side_by_side(contenders: Sequence[Contender]) -> Comparison:
@@ -196,6 +202,7 @@ def compare(
         alpha: The rivals' nominal level: the total, for a two-sided question. Default: `usual_alpha`.
         power: What Simon's design, Wald's test and a futility boundary aim for.
         boundary: `shape`, `futility`, `binding` and `exact`, as for `rivals.group_sequential_rival`.
+            `shape` may also map each family to its own.
     """
     alpha = usual_alpha(design) if alpha is None else alpha
     check_between("alpha", alpha, 0, 1)

@@ -95,11 +95,14 @@ class Contender:
         return self.design.simulate(truths, control=self.control, trials=CURVE_TRIALS, rng=CURVE_SEED)
 
     @property
-    def power(self) -> float:
-        """A finding on the wrong side of the null is no part of it."""
+    def right_decisions(self) -> tuple[str, ...]:
+        """The findings that are true at the alternative: one on the wrong side is no part of the power."""
         side: Direction = "above" if self.asked.alternative > self.asked.null else "below"
-        right = [self.sides[side]] if len(self.sides) == 2 else self.decisions
-        return float(self.followed.chance(right)[1])
+        return (self.sides[side],) if len(self.sides) == 2 else self.decisions
+
+    @property
+    def power(self) -> float:
+        return float(self.followed.chance(self.right_decisions)[1])
 
     @property
     def cumulative_alpha(self) -> Floats:

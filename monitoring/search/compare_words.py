@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
+import pandas as pd
+
 from monitoring.search.compare_contender import Contender
 from monitoring.search.rivals import RIVALS
 from monitoring.trials.fields import listing, number
 
 # Differences smaller than these are called none: a ratio of errors, points of power, a share of size.
-_ERROR, _POWER, _SIZE = 1.25, 0.005, 0.01
+SIMILAR_ERROR, _POWER, _SIZE = 1.25, 0.005, 0.01
 
 
 def percent(chance: float) -> str:
@@ -51,7 +53,7 @@ def trade_off(ours: Contender, theirs: Contender) -> list[str]:
     errors = f"{percent(a['alpha'])} against {percent(b['alpha'])}"
     # Two designs are on equal terms if either way of counting futility stops makes them so.
     ratios = [(a[key] + 1e-9) / (b[key] + 1e-9) for key in ("alpha", "alpha_overruled")]
-    if any(1 / _ERROR <= ratio <= _ERROR for ratio in ratios):
+    if any(1 / SIMILAR_ERROR <= ratio <= SIMILAR_ERROR for ratio in ratios):
         verdict = f"Beside {theirs.name}, at a similar type I error ({errors}), this design {balance}."
     else:
         verdict = (
@@ -71,3 +73,13 @@ def trade_off(ours: Contender, theirs: Contender) -> list[str]:
         f"{alternative}.",
         *unlike,
     ]
+
+
+def looks_sentence(errors: pd.DataFrame) -> str:
+    """What the table of `error_by_looks` shows."""
+    sentences = [
+        f"{rule} errs in {percent(own.alpha.iloc[0])} of trials with one look, and in "
+        f"{percent(own.alpha.iloc[-1])} with {own.looks.iloc[-1]:,}."
+        for rule, own in errors.groupby("rule", sort=False)
+    ]
+    return " ".join(sentences).replace("Naive", "The naive") or "This design has no rule to repeat."

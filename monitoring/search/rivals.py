@@ -147,7 +147,7 @@ def simon_rival(design: Design, *, alpha: float, power: float = 0.9, minimax: bo
     best = both.minimax if minimax else both.optimal
     win = {"at_least": best.r + 1} if up else {"at_most": best.n - best.r - 1}
     stop = {"at_most": best.r1} if up else {"at_least": best.n1 - best.r1}
-    rules = [
+    rules: list[dict[str, Any]] = [
         {"decision": decision, "looks": [best.n], "null": asked.null} | win,
         {"decision": _endings(design)[0], "looks": [best.n1], "binding": True} | stop,
     ]
@@ -185,11 +185,15 @@ def bayes_factor_rival(design: Design, *, alpha: float) -> Design:
 def rival(design: Design, kind: str, *, alpha: float, power: float = 0.9, **boundary: Any) -> Design:
     """The rival with this key in RIVALS. The naive test keeps its 0.05.
 
-    Further keywords are those of `group_sequential_rival`. Other rivals ignore them, but for `exact`.
+    Further keywords are those of `group_sequential_rival`. A rival ignores those that it has no use for.
     """
     if kind not in RIVALS:
         raise ValueError(f"There is no rival '{kind}'; there are {listing(list(RIVALS))}.")
+    if unknown := sorted(set(boundary) - {"shape", "futility", "futility_shape", "binding", "exact"}):
+        raise ValueError(f"No rival takes the option {listing(unknown, 'or')}.")
     if kind in BOUNDARIES:
+        if kind not in (*USUAL_SHAPES, "haybittle-peto"):
+            boundary.pop("shape", None)
         return group_sequential_rival(design, kind, alpha=alpha, power=power, **boundary)
     if kind == "fixed-size":
         return fixed_size_rival(design, alpha=alpha, exact=boundary.get("exact", False))

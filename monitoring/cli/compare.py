@@ -1,0 +1,108 @@
+from pathlib import Path
+from typing import Any
+
+import click
+import pandas as pd
+
+from monitoring.cli.optimal import weights_option
+from monitoring.cli.options import design_argument, design_named, json_option
+from monitoring.cli.output import print_json, print_table, print_text
+from monitoring.frequentist import SPENDING_FAMILIES
+from monitoring.search.compare import Comparison, compare
+from monitoring.search.optimal_gap import gap
+from monitoring.search.rivals import RIVALS
+from monitoring.trials.design import Design, example_names
+from monitoring.trials.fields import listing
+
+_HEADINGS = {
+    "nominal_alpha": "alpha: nominal",
+    "alpha": "alpha: true",
+    "alpha_overruled": "futility: overruled",
+    "expected_n_null": "expected n: null",
+    "expected_n_alternative": "expected n: alternative",
+    "maximum_n": "maximum: n",
+    "futility": "futility: stops",
+}
+
+
+def _rival(name: str) -> str | Design:
+    if name in RIVALS:
+        return name
+    if not Path(name).exists() and name not in example_names():
+        raise ValueError(f"'{name}' is no design file, and none of the rivals {listing(list(RIVALS))}.")
+    return design_named(name)
+
+
+@click.command(epilog=f"Rivals: {', '.join(RIVALS)}.")
+@design_argument
+@click.argument("rivals", nargs=-1, type=_rival)
+@click.option("--matched", is_flag=True, help="Calibrate every design to the same true type I error.")
+@click.option("--alpha", type=float, help="The rivals' level; the total if two-sided. Default: a usual one.")
+@click.option("--power", type=float, default=0.9, show_default=True, help="For Simon, Wald and --futility.")
+@click.option("--shape", type=float, help="The boundary's shape, for a family that has one.")
+@click.option("--futility", type=click.Choice(list(SPENDING_FAMILIES)), help="Add a beta-spending boundary.")
+@click.option("--binding", is_flag=True, help="Make that futility boundary binding.")
+@click.option("--exact", is_flag=True, help="Exact binomial boundaries, for one binary arm.")
+@click.option("--control-rate", "--control-mean", "control", type=float, help="The control arm's true value.")
+@click.option("--alternative", type=float, help="The θ for the power. Default: the design's planning value.")
+@click.option("--optimal", is_flag=True, help="Add how far each design is from the best possible.")
+@weights_option
+@click.option("--full", is_flag=True, help="Add the boundaries, the curves and the error by number of looks.")
+@json_option
+def command(
+    design: Design,
+    rivals: tuple[str | Design, ...],
+    control: float | None,
+    alternative: float | None,
+    optimal: bool,
+    weights: dict[float, float] | None,
+    full: bool,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """A design beside frequentist rivals or other design files."""
+    if control is not None and not design.endpoint.two_arms:
+        raise ValueError(
+            f"The {design.endpoint.kind} endpoint has no control arm, so control cannot be given."
+        )
+    given = {
+        key: value
+        for key, value in {"control": control, "alternative": alternative}.items()
+        if value is not None
+    }
+    design = design.replace(planning=design.to_dict().get("planning", {}) | given)
+    result = compare(design, rivals or None, **options)
+    gaps = [gap(entry, weights=weights) for entry in result.contenders] if optimal or weights else []
+    if as_json:
+        tables = ["summary", *["boundaries", "spending", "curves", "error_by_looks"] * full]
+        words = {"name": design.name, "trade_off": result.sentence, "notes": result.notes}
+        designs = {"designs": {name: it.to_dict() for name, it in result.designs.items()}}
+        best = {"optimal": [it.row for it in gaps]} if gaps else {}
+        print_json({key: getattr(result, key) for key in tables} | best | words | designs)
+        return
+    _print_summary(result)
+    if gaps:
+        print_table(
+            pd.DataFrame([it.row for it in gaps]),
+            "Beside the best possible with each design's looks, error and power",
+        )
+        print_text(gaps[0].summary(), *dict.fromkeys(it.note for it in gaps[:1] if it.note))
+    if full:
+        print_table(result.boundaries.drop(columns=["finding", "edge"]), "Boundaries on each scale")
+        for column, title in {
+            "finding": "The chance of a finding",
+            "expected_n": "The expected size",
+        }.items():
+            curves = result.curves.pivot(index="truth", columns="design", values=column)
+            print_table(curves[list(result.designs)].iloc[::4].reset_index(), title)
+        print_table(result.error_by_looks, "The type I error by the number of looks")
+
+
+def _print_summary(result: Comparison) -> None:
+    print_text(result.design.name, style="bold")
+    print_text(*result.trade_off)
+    print_table(result.summary.drop(columns="thresholds").rename(columns=_HEADINGS))
+    print_text("Thresholds for a finding", style="bold")
+    print_text(
+        *(f"{it.name}: {it.thresholds}" for it in result.contenders if it.thresholds), "", *result.notes
+    )

@@ -1,0 +1,101 @@
+import click
+
+from monitoring.cli.options import design_named, inline_table, json_option, numbers
+from monitoring.cli.output import print_json, print_table, print_text
+from monitoring.search.optimal import BINDING, find_optimum
+from monitoring.trials.design import Design
+
+
+def weighting(text: str) -> dict[float, float]:
+    """True values with their weights, as in 0.2:3,0.4:1. A weight of 1 may be left out."""
+    weights: dict[float, float] = {}
+    for entry in text.replace(",", " ").split():
+        truth, _, weight = entry.partition(":")
+        try:
+            weights[float(truth)] = weights.get(float(truth), 0) + float(weight or 1)
+        except ValueError:
+            raise ValueError(
+                f"'{text}' is not a list of true values and weights such as 0.2:3,0.4:1."
+            ) from None
+    return weights
+
+
+weights_option = click.option(
+    "--weights",
+    type=weighting,
+    metavar="TRUTHS",
+    help="Where the expected size is to be least, such as 0.2:3,0.4:1. Default: at the null.",
+)
+
+
+@click.command()
+@click.argument("design", type=design_named, required=False)
+@click.option("--null", type=float, help="θ under the null hypothesis.")
+@click.option("--alternative", type=float, help="The θ at which the power holds.")
+@click.option("--alpha", type=float, default=0.025, show_default=True, help="The one-sided type I error.")
+@click.option("--power", type=float, default=0.9, show_default=True, help="The power at the alternative.")
+@click.option("--looks", type=numbers, metavar="SIZES", help="The sizes at the looks, such as 17,37.")
+@click.option(
+    "--max-n", type=int, metavar="SIZE", help="In place of --looks: the last of evenly spaced ones."
+)
+@click.option("--every", type=int, metavar="SIZE", help="With --max-n, the gap between looks. Default: 1.")
+@click.option(
+    "--endpoint",
+    type=inline_table,
+    metavar="KEYS",
+    help="""Such as 'kind="normal",sd=12'. Default: binary.""",
+)
+@weights_option
+@click.option("-o", "--output", type=click.Path(dir_okay=False), help="Save the design to this file.")
+@json_option
+def command(
+    design: Design | None,
+    null: float | None,
+    alternative: float | None,
+    alpha: float,
+    power: float,
+    looks: list[float] | None,
+    max_n: int | None,
+    every: int | None,
+    endpoint: dict[str, object] | None,
+    weights: dict[float, float] | None,
+    output: str | None,
+    as_json: bool,
+) -> None:
+    """The boundaries with the least expected size, and the bound that no design can beat.
+
+    A DESIGN supplies whichever of the endpoint, null, alternative and looks are not given.
+    """
+    if (looks is not None and max_n is not None) or (every is not None and max_n is None):
+        raise ValueError("Give the looks either as --looks, or as --max-n with or without --every.")
+    schedule: object = looks if max_n is None else {"every": 1 if every is None else every, "last": max_n}
+    if design is not None:
+        null = design.question.null if null is None else null
+        alternative = design.question.alternative if alternative is None else alternative
+        endpoint = endpoint or design.to_dict()["endpoint"]
+        schedule = design.looks if schedule is None else schedule
+    if null is None or alternative is None or schedule is None:
+        raise ValueError("Give a DESIGN, or else --null, --alternative and one of --looks and --max-n.")
+    found = find_optimum(
+        null=null,
+        alternative=alternative,
+        alpha=alpha,
+        power=power,
+        looks=schedule,
+        weights=weights,
+        endpoint=endpoint,
+    )
+    best = found.design
+    if output:
+        best.save(output)
+    result = best.operating_characteristics()
+    if as_json:
+        figures = {key: getattr(found, key) for key in ("expected_n", "bound", "alpha", "power")}
+        print_json(
+            figures | {"table": result.table, "boundaries": best.boundaries(), "design": best.to_dict()}
+        )
+        return
+    print_text(found.summary(), BINDING)
+    print_table(best.protocol_table(), f"Boundaries: {best.endpoint.statistic_name}", most=100)
+    print_table(result.table, "The chance of each decision")
+    print_text(result.method, *[f"Saved to {output}."] * bool(output))

@@ -1,0 +1,222 @@
+"""The Compare page's controls, and the comparison that they ask for."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from monitoring import limits
+from monitoring.frequentist import BOUNDARIES, SPENDING_FAMILIES
+from monitoring.search.compare import Comparison, contender, side_by_side, usual_alpha, usual_rivals
+from monitoring.search.compare_contender import Contender, check_comparable
+from monitoring.search.rivals import RIVALS, USUAL_SHAPES, suitable_rivals
+from monitoring.trials.design import Design
+from monitoring.ui.controls import Controls
+from monitoring.ui.text import escape, refusals
+from monitoring.ui.trial import truth_step
+
+PREFIX = "compare_"
+_RIVALS, _SAVED = f"{PREFIX}rivals", f"{PREFIX}saved"
+_NO_FUTILITY = "None"
+Options = tuple[tuple[str, Any], ...]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`options` are the keywords of `compare` that all rivals share; `shapes` has those that take one."""
+
+    design: Design
+    rivals: tuple[str | Design, ...]
+    options: dict[str, Any]
+    shapes: dict[str, float]
+
+    def script(self) -> list[str]:
+        """The lines of Python that give this comparison."""
+        rivals = [
+            repr(other) if isinstance(other, str) else f"type(design).from_link({other.to_link()!r})"
+            for other in self.rivals
+        ]
+        options = self.options | ({"shape": self.shapes} if self.shapes else {})
+        keywords = ", ".join(f"{key}={value!r}" for key, value in options.items())
+        return [f"rivals = [{', '.join(rivals)}]", f"result = compare(design, rivals, {keywords})"]
+
+
+# Designs hold no patient data, so visitors may share these.
+_suitable, _usual_rivals, _usual_alpha = (
+    lru_cache(maxsize=32)(suitable_rivals),
+    lru_cache(maxsize=32)(usual_rivals),
+    lru_cache(maxsize=32)(usual_alpha),
+)
+
+
+@lru_cache(maxsize=48)
+def _contender(design: Design, other: str | Design | None, options: Options) -> Contender:
+    entry = contender(design, other, **dict(options))
+    # A boundary that does not exist fails only once it is evaluated.
+    assert entry.row
+    return entry
+
+
+def comparison(settings: Settings, notices: DeltaGenerator) -> Comparison:
+    """A rival that cannot be built is reported and left out, so that the others still show."""
+    design, options = settings.design, settings.options
+    matching = {key: options[key] for key in ("alpha", "matched")}
+    own = tuple((matching if options["matched"] else {"alpha": 0.05}).items())
+    entries = [_contender(design, None, own)]
+    for other in settings.rivals:
+        shape = (
+            {"shape": settings.shapes[other]} if isinstance(other, str) and other in settings.shapes else {}
+        )
+        try:
+            entries.append(
+                _contender(design, other, tuple((options | shape).items()) if isinstance(other, str) else own)
+            )
+        except ValueError as error:
+            name = RIVALS[other] if isinstance(other, str) else other.name
+            notices.warning(escape(f"{name} is left out. {error}"), icon=":material/warning:")
+    return side_by_side(entries)
+
+
+def _link(key: str, values: list[str]) -> None:
+    """Keep a list in the address and the session. Unlike a bound widget's, it outlives a change of options."""
+    st.session_state[f"{key}_kept"] = values
+    if st.query_params.get_all(key) != values:
+        st.query_params[key] = values
+
+
+def _linked(key: str) -> list[str]:
+    return st.query_params.get_all(key) or list(st.session_state.get(f"{key}_kept", []))
+
+
+def _chosen_rivals(design: Design, panel: DeltaGenerator, notices: DeltaGenerator) -> list[str]:
+    suitable, linked = _suitable(design), _linked(_RIVALS)
+    if strays := [RIVALS.get(kind, kind[:40]) for kind in linked if kind and kind not in suitable]:
+        notices.caption(escape(f"Not offered for this design: {', '.join(strays)}."))
+    chosen = [kind for kind in dict.fromkeys(linked) if kind in suitable]
+    # An empty word in the address means that the visitor removed them all.
+    st.session_state[f"{_RIVALS}_box"] = chosen if chosen or linked == [""] else _usual_rivals(design)
+    _link(_RIVALS, linked)
+    return panel.multiselect(
+        "Compare with",
+        suitable,
+        format_func=RIVALS.__getitem__,
+        key=f"{_RIVALS}_box",
+        on_change=lambda: _link(_RIVALS, st.session_state[f"{_RIVALS}_box"] or [""]),
+        help="Each asks this design's question of the same endpoint. The sentence is about the first.",
+    )
+
+
+def _saved_designs(design: Design, panel: DeltaGenerator, notices: DeltaGenerator) -> list[Design]:
+    tokens = list(dict.fromkeys(_linked(_SAVED)))[: limits.SAVED_RIVALS]
+    state, fold = st.session_state, panel.expander("Saved designs", key=f"{_SAVED}_fold")
+    upload_key = f"{_SAVED}_upload{state.get(f'{_SAVED}_round', 0)}"
+
+    def add(other: Design) -> None:
+        check_comparable(design, other)
+        kept = list(dict.fromkeys([*_linked(_SAVED), other.to_link()]))
+        limits.check_limit("saved designs", len(kept), limits.SAVED_RIVALS)
+        _link(_SAVED, kept)
+
+    if (file := state.get(upload_key)) is not None:
+        with refusals(notices):
+            add(Design.from_toml(file.getvalue()))
+            # A fresh uploader, so that removing the design is not undone by the file that is still in it.
+            state[f"{_SAVED}_round"] = state.get(f"{_SAVED}_round", 0) + 1
+            st.rerun()
+    fold.file_uploader("Add a design file", type="toml", key=upload_key)
+    if fold.button(
+        "Keep the current design", help="Then change it on the Design page, and compare the two here."
+    ):
+        with refusals(notices):
+            add(design)
+            st.rerun()
+    saved = []
+    for token in tokens:
+        label = "Unreadable design"
+        with refusals(notices):
+            saved.append(Design.from_link(token))
+            label = saved[-1].name
+        others = [it for it in tokens if it != token]
+        fold.button(
+            escape(label),
+            f"{_SAVED}_{token}",
+            "Remove it.",
+            _link,
+            (_SAVED, others),
+            type="tertiary",
+            icon=":material/close:",
+        )
+    _link(_SAVED, tokens)
+    return saved
+
+
+def _planned(design: Design, controls: Controls) -> Design:
+    """The design with the visitor's alternative and control. A key holds its default, which differs by design."""
+    asked, scale, most = design.question, design.endpoint.scale, limits.MAGNITUDE
+    low, high = float(max(scale.low, -most)), float(min(scale.high, most))
+    step, value = truth_step(design), float(asked.alternative)
+    label = f"Alternative {scale.name}"
+    planning = {
+        "alternative": controls.number(label, low, high, value, key=f"alternative{value:g}", step=step)
+    }
+    if asked.control is not None:
+        rate, value = design.endpoint.space == "plane", float(asked.control)
+        low, high = (0.0, 1.0) if rate else (-most, most)
+        label, step = f"True control {'rate' if rate else 'mean'}", 0.05 if rate else 1.0
+        planning["control"] = controls.number(label, low, high, value, key=f"control{value:g}", step=step)
+    if all(getattr(asked, key) == value for key, value in planning.items()):
+        return design
+    return design.replace(planning=design.to_dict().get("planning", {}) | planning)
+
+
+def _boundary_options(design: Design, kinds: list[str], controls: Controls) -> dict[str, Any]:
+    options: dict[str, Any] = {}
+    bounded = any(kind in BOUNDARIES for kind in kinds)
+    if design.endpoint.kind == "binary" and controls.toggle(
+        "Exact binomial bounds", key="exact", help="Counts whose true error is at most the nominal one."
+    ):
+        options["exact"] = True
+    elif bounded and design.question.direction:
+        families = {_NO_FUTILITY: None} | {label: key for key, label in SPENDING_FAMILIES.items()}
+        advice = "A beta-spending boundary for each group-sequential rival."
+        if futility := families[controls.choice("Futility boundary", families, key="futility", help=advice)]:
+            options |= {"futility": futility, "binding": controls.toggle("Binding", key="binding")}
+    if "futility" in options or any(kind.startswith(("simon", "sprt")) for kind in kinds):
+        advice = "What Simon's design, Wald's test and a futility boundary are planned for."
+        options["power"] = controls.number(
+            "Rivals' power", 0.5, 0.9999, 0.9, key="power", step=0.05, help=advice
+        )
+    return options
+
+
+def chosen_settings(design: Design, panel: DeltaGenerator, notices: DeltaGenerator) -> Settings:
+    controls = Controls(PREFIX, panel, notices, panel.empty())
+    kinds = _chosen_rivals(design, panel, notices)
+    matched = controls.toggle(
+        "Match the type I error",
+        key="matched",
+        help="Move each design's threshold, this one's too, to the loosest whose true error is within α.",
+    )
+    usual = min(max(_usual_alpha(design), 1e-6), 0.49)
+    alpha = controls.number(
+        f"{'One' if design.question.direction else 'Two'}-sided α",
+        1e-6,
+        0.49,
+        usual,
+        key=f"alpha{usual:g}",
+        step=0.005,
+        help="The rivals' nominal level, and the error to match. The naive test is at 0.05 unless matched.",
+    )
+    more = controls.folded()
+    options = {"alpha": alpha, "matched": matched} | _boundary_options(design, kinds, more)
+    shapes = {
+        kind: more.number(f"Shape of {RIVALS[kind]}", -40.0, 50.0, shape, key=f"shape-{kind}", step=0.25)
+        for kind, shape in (USUAL_SHAPES | {"haybittle-peto": 3.0}).items()
+        if kind in kinds
+    }
+    planned = design
+    with refusals(notices):
+        planned = _planned(design, more)
+    return Settings(planned, (*kinds, *_saved_designs(design, panel, notices)), options, shapes)

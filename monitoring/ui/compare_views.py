@@ -1,0 +1,193 @@
+"""What the Compare page can show. Only the part on view is computed."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from monitoring.charts.chart import Chart
+from monitoring.charts.trial.comparison import (
+    FURTHEST_Z,
+    boundaries_chart,
+    expected_size_chart,
+    looks_chart,
+    power_chart,
+)
+from monitoring.search.compare import Comparison
+from monitoring.search.compare_contender import Contender
+from monitoring.search.compare_looks import error_by_looks
+from monitoring.search.compare_words import looks_sentence, size
+from monitoring.search.optimal import BINDING, rounded_down, why_no_optimum
+from monitoring.search.optimal_gap import Gap, gap
+from monitoring.trials.fields import number
+from monitoring.ui.chart import show
+from monitoring.ui.compare_settings import PREFIX
+from monitoring.ui.controls import Controls
+from monitoring.ui.current import adopt
+from monitoring.ui.optimal import chosen_weights
+from monitoring.ui.summary_panel import small_table
+from monitoring.ui.text import escape
+from monitoring.ui.trial import chance_text, value_text
+
+_SCALES = {
+    "z": "z",
+    "count": "Count",
+    "estimate": "Estimate",
+    "p_value": "p-value",
+    "posterior": "Posterior probability",
+    "cumulative_alpha": "Cumulative α",
+}
+_HEIGHT = 370
+_errors = lru_cache(maxsize=16)(error_by_looks)
+
+
+@lru_cache(maxsize=32)
+def _gap(entry: Contender, weights: tuple[tuple[float, float], ...]) -> Gap:
+    return gap(entry, weights=dict(weights))
+
+
+def _download(table: pd.DataFrame, name: str) -> None:
+    label, numbers = ":gray[:small[Table (CSV)]]", Chart({}, {name: table}).to_csv
+    st.download_button(
+        label, numbers, f"{name}.csv", "text/csv", f"table-{name}", on_click="ignore", type="tertiary"
+    )
+
+
+def summary_table(comparison: Comparison) -> None:
+    table, asked, unit = comparison.summary, comparison.design.question, comparison.design.endpoint.unit
+    null, alternative = (f"if θ is {value_text(value)}" for value in (asked.null, asked.alternative))
+    columns: dict[str, tuple[str, Callable[..., str]]] = {
+        "design": ("Design", str),
+        "nominal_alpha": ("Nominal α", lambda value: "–" if np.isnan(value) else f"{value:.10g}"),
+        "alpha": ("True type I error", chance_text),
+        "alpha_overruled": ("If futility is overruled", chance_text),
+        "power": (f"Power {alternative}", chance_text),
+        "expected_n_null": (f"Expected {unit} {null}", size),
+        "expected_n_alternative": (f"Expected {alternative}", size),
+        "maximum_n": ("Maximum", number),
+        "futility": ("Futility stops", str),
+    }
+    if not (table.futility == "non-binding").any():
+        del columns["alpha_overruled"]
+    cells = ([*map(written, table[key])] for key, (_, written) in columns.items())
+    with st.container(gap=None):
+        small_table([title for title, _ in columns.values()], zip(*cells, strict=True))
+        _download(table, "comparison")
+
+
+def thresholds(comparison: Comparison) -> None:
+    lines = (
+        f"- **{escape(it.name)}:** {escape(it.thresholds)}" for it in comparison.contenders if it.thresholds
+    )
+    st.markdown("\n".join(["The thresholds for a finding, in full:", *lines]))
+
+
+def power_and_size(comparison: Comparison) -> str:
+    """Each part draws itself, and returns the page's answer."""
+    measure = _pills("measure", ["Power", "Expected size"])
+    chart = power_chart if measure == "Power" else expected_size_chart
+    show(chart(comparison, height=_HEIGHT), "comparison-curves")
+    if comparison.design.endpoint.space == "simulated":
+        st.caption(comparison.contenders[0].curve.method)
+    return comparison.trade_off[0]
+
+
+def _pills(key: str, options: list[str]) -> str:
+    key = PREFIX + key
+    return str(
+        st.pills(
+            key,
+            options,
+            default=options[0],
+            required=True,
+            label_visibility="collapsed",
+            key=key,
+            bind="query-params",
+        )
+    )
+
+
+def boundaries(comparison: Comparison) -> str:
+    offered = {label: key for key, label in _SCALES.items() if key in comparison.scales}
+    scale = offered[_pills("scale", list(offered))]
+    show(boundaries_chart(comparison, scale, height=_HEIGHT), "comparison-boundaries")
+    if scale == "cumulative_alpha":
+        st.caption("The chance of a false finding by each look, with non-binding futility stops overruled.")
+        return comparison.trade_off[0]
+    table, control = comparison.boundaries, comparison.contenders[0].control
+    captions = {
+        "Each point is the least extreme result that stops the trial.": True,
+        "Dashed lines are stops without a finding.": not table.finding.all(),
+        "The p-value is that of z, with no adjustment.": scale == "p_value",
+        "The axis is stretched near 0 and 1.": scale == "posterior",
+        f"Bounds beyond z = ±{FURTHEST_Z:g} are not drawn.": scale != "count"
+        and table.z.abs().max() > FURTHEST_Z,
+        f"They are drawn for the control arm's expected result at {control}.": control is not None,
+    }
+    st.caption(" ".join(text for text, applies in captions.items() if applies))
+    return comparison.trade_off[0]
+
+
+def more_looks(comparison: Comparison) -> str:
+    design = comparison.contenders[0].design
+    errors = _errors(design)
+    if len(errors):
+        show(looks_chart(errors, design, height=_HEIGHT), "error-by-looks")
+        st.caption("Each rule keeps its last threshold at every look, and nothing else stops the trial.")
+    return looks_sentence(errors)
+
+
+def best_possible(comparison: Comparison) -> str:
+    design = comparison.design
+    if reason := why_no_optimum(design.endpoint):
+        return reason
+    top = st.container(width=280)
+    weights = tuple(chosen_weights(Controls(PREFIX, top, top, top), design).items())
+    gaps, reasons = [], []
+    with st.spinner("Working back from the last look…"):
+        for entry in comparison.contenders:
+            try:
+                gaps.append(_gap(entry, weights))
+            except ValueError as error:
+                reasons.append(str(error))
+    if gaps:
+        header = [
+            "Design",
+            "Type I error",
+            "Power",
+            "Expected size",
+            "Best found",
+            "Lower bound",
+            "Above the best",
+        ]
+        rows = [
+            [it.name, *map(chance_text, (it.alpha, it.power)), f"{it.expected_n:,.2f}", f"{it.best_n:,.2f}"]
+            + [rounded_down(it.bound), f"{it.excess:.1%}"]
+            for it in gaps
+        ]
+        with st.container(gap=None):
+            small_table(header, rows)
+            _download(pd.DataFrame([it.row for it in gaps]), "best-possible")
+    own = gaps[0] if gaps and gaps[0].name == comparison.contenders[0].name else None
+    if own is None:
+        return reasons[0]
+    st.caption(
+        escape(
+            "Each design is set beside the best with its own looks, error and power. With few looks, no design "
+            f"may come near the bound. {own.note} {' '.join(reasons)}"
+        )
+    )
+    st.button(
+        "Use the best design found", on_click=adopt, args=(own.best,), disabled=not own.excess, help=BINDING
+    )
+    return own.summary()
+
+
+PARTS: dict[str, Callable[[Comparison], str]] = {
+    "Boundaries": boundaries,
+    "Power and size": power_and_size,
+    "More looks": more_looks,
+    "Best possible": best_possible,
+}

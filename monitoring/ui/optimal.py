@@ -1,0 +1,127 @@
+"""The part of the Search page that finds the design with the least expected size."""
+
+from functools import lru_cache
+
+import streamlit as st
+
+from monitoring import limits
+from monitoring.charts.trial.regions import regions_chart
+from monitoring.search.compare import usual_alpha
+from monitoring.search.optimal import BINDING, NoOptimumError, Optimum, find_optimum, why_no_optimum
+from monitoring.trials.design import Design
+from monitoring.trials.fields import number
+from monitoring.ui.chart import show
+from monitoring.ui.controls import Controls
+from monitoring.ui.current import adopt
+from monitoring.ui.text import escape, refusals
+from monitoring.ui.trial import in_python, regions_caption, results_table
+
+# The share of the weight that each puts on the null, halfway and on the alternative.
+WEIGHTINGS = {
+    "Under the null": (1, 0, 0),
+    "Under the alternative": (0, 0, 1),
+    "The mean of those two": (1, 0, 1),
+    "Halfway between them": (0, 1, 0),
+}
+_OWN_LOOKS = "The current design's"
+
+
+def chosen_weights(controls: Controls, design: Design) -> dict[float, float]:
+    """A control for where the expected size is to be least."""
+    choice = controls.choice(
+        "Least expected size", WEIGHTINGS, key="weights", help="The true value at which size matters most."
+    )
+    null, alternative = design.question.null, design.question.alternative
+    truths = null, float(f"{(null + alternative) / 2:.12g}"), alternative
+    return {truth: weight for truth, weight in zip(truths, WEIGHTINGS[choice], strict=True) if weight}
+
+
+@lru_cache(maxsize=16)
+def _found(
+    design: Design,
+    alpha: float,
+    power: float,
+    looks: tuple[int, ...],
+    weights: tuple[tuple[float, float], ...],
+) -> Optimum:
+    asked, endpoint = design.question, design.to_dict()["endpoint"]
+    return find_optimum(
+        null=asked.null,
+        alternative=asked.alternative,
+        alpha=alpha,
+        power=power,
+        looks=looks,
+        weights=dict(weights),
+        endpoint=endpoint,
+    )
+
+
+def _chosen_looks(controls: Controls, design: Design) -> tuple[int, ...]:
+    unit, last = design.endpoint.unit, int(design.looks[-1])
+    each = ["After every one"] * (design.endpoint.space == "count")
+    choice = controls.choice("Looks", [_OWN_LOOKS, *each, "Equally spaced"], key=f"looks{len(each)}")
+    if choice == _OWN_LOOKS:
+        return tuple(design.looks.astype(int).tolist())
+    # A design with another last look starts from it.
+    last = controls.number(f"Most {unit}", 2, limits.ONE_ARM_SIZE, max(last, 2), key=f"most{last}")
+    if choice in each:
+        limits.check_limit(f"{unit} in an optimal design", last, limits.OPTIMAL_PATIENTS)
+        return tuple(range(1, last + 1))
+    count = controls.number("Number of looks", 1, limits.OPTIMAL_NORMAL_LOOKS, 5, key="count")
+    return tuple(sorted({-(-last * look // count) for look in range(1, count + 1)}))
+
+
+def show_optimal(design: Design) -> None:
+    """For the design's endpoint, null and alternative. A button makes the result the current design."""
+    if reason := why_no_optimum(design.endpoint):
+        st.info(escape(reason), icon=":material/info:")
+        return
+    answer = st.container(key="takeaway")
+    results, panel = st.columns([5, 2], gap="medium")
+    panel = panel.container(gap="xsmall")
+    controls, asked = Controls("optimal_", panel, answer, panel.empty()), design.question
+    with refusals(answer):
+        usual = usual_alpha(design) if asked.direction else 0.025
+        left, right = controls.side_by_side(2)
+        level = f"One-sided, if θ is {number(asked.null)}."
+        alpha = left.number(
+            "Type I error",
+            1e-6,
+            0.5,
+            min(max(usual, 1e-6), 0.5),
+            key=f"alpha{usual:g}",
+            step=0.005,
+            help=level,
+        )
+        power = right.number(
+            "Power", 0.5, 0.9999, 0.9, key="power", step=0.05, help=f"If θ is {number(asked.alternative)}."
+        )
+        weights = chosen_weights(controls, design)
+        looks = _chosen_looks(controls, design)
+        try:
+            with answer, st.spinner("Working back from the last look…"):
+                found = _found(design, alpha, power, looks, tuple(weights.items()))
+            best = found.design
+            answer.markdown(escape(found.summary()))
+        except NoOptimumError as failure:
+            best = failure.nearest
+            answer.warning(escape(failure), icon=":material/warning:")
+        panel.button("Use this design", on_click=adopt, args=(best,), type="primary", disabled=best == design)
+        panel.caption(BINDING)
+        with results:
+            show(regions_chart(best.section()), "optimal-boundaries")
+            st.caption(regions_caption(best, None))
+        results_table(best.operating_characteristics().table, best, "optimal-characteristics")
+        results_table(best.protocol_table(), best, "optimal-boundaries")
+        every = len(looks) > 8 and looks == tuple(range(looks[0], looks[-1] + 1))
+        in_python(
+            design,
+            "best = optimal_design(",
+            f"    null={asked.null}, alternative={asked.alternative}, alpha={alpha}, power={power},",
+            f"    weights={weights},",
+            f"    looks={range(looks[0], looks[-1] + 1) if every else list(looks)},",
+            '    endpoint=design.to_dict()["endpoint"],',
+            ")",
+            "print(best.boundaries())",
+            imports="from monitoring import optimal_design",
+        )

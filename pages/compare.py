@@ -1,0 +1,44 @@
+import streamlit as st
+
+from monitoring.ui.compare_settings import PREFIX, chosen_settings, comparison
+from monitoring.ui.compare_views import PARTS, summary_table, thresholds
+from monitoring.ui.current import adopt
+from monitoring.ui.text import escape, refusals
+from monitoring.ui.trial import in_python, trial_header
+
+design = trial_header("Compare")
+part = st.segmented_control(
+    "Part",
+    list(PARTS),
+    default="Boundaries",
+    required=True,
+    label_visibility="collapsed",
+    wrap=True,
+    key=f"{PREFIX}part",
+    bind="query-params",
+)
+answer, notices = st.container(key="takeaway"), st.container()
+results, panel = st.columns([5, 2], gap="medium")
+panel = panel.container(gap="xsmall")
+
+with refusals(answer, stop=True), results:
+    settings = chosen_settings(design, panel, notices)
+    with st.spinner("Evaluating each design…"):
+        compared = comparison(settings, notices)
+    answer.markdown(escape(PARTS[str(part)](compared)))
+
+summary_table(compared)
+st.markdown(escape(" ".join(compared.trade_off[1:])))
+if settings.options["matched"]:
+    thresholds(compared)
+st.caption(escape(" ".join(compared.notes)))
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    name = st.selectbox("Go on with one of these designs", list(compared.designs), width=360)
+    chosen = compared.designs[name]
+    st.button("Make it the current design", on_click=adopt, args=(chosen,), disabled=chosen == design)
+in_python(
+    settings.design,
+    *settings.script(),
+    "print(result.summary, result.sentence)",
+    imports="from monitoring.search.compare import compare",
+)

@@ -30,7 +30,7 @@ _KEYS = ("prior", "control_prior")
 def show_assurance(design: Design) -> None:
     """The answer, then its tables beside the design prior's controls, then the analysis prior's influence."""
     answer = st.container(key="takeaway")
-    results, panel = st.columns([2, 1], gap="large")
+    results, panel = st.columns([3, 2], gap="medium")
     with panel:
         _design_prior_form(design)
     priors: dict[str, Any] = {}

@@ -43,7 +43,7 @@ def shapes_for(dial: Dial) -> list[str]:
 
 
 def power_curve(dial: Dial, exponent: float) -> Curve:
-    """1 - λ (n / N)^γ: Zhou, Lee and Yuan (2017) for futility, and Xu and others (2025) for efficacy."""
+    """1 - λ (n / N)^γ: the power-function cut-offs of the R package BOP2FE (Xu and others 2025)."""
     sizes = dial.specification.sizes
     shares = np.minimum(sizes / sizes[dial.looks[-1]], 1) ** exponent
 

@@ -55,7 +55,7 @@ def test_normal_data_need_pococks_inflation():
     found = smallest_size(
         trial([10, 20, 30, 40, 50], 0, endpoint=FLAT), alpha=0.025, power=0.9, alternative=0.2
     )
-    # Jennison and Turnbull (2000), Table 2.2.
+    # The inflation factor of rpact 4.4.0's getDesignCharacteristics for five Pocock looks.
     assert abs(found.size - ceil(1.207 * ((1.959964 + 1.281552) / 0.2) ** 2)) <= 1
     assert found.steady is found.smallest
 

@@ -133,7 +133,7 @@ def test_two_arms_hold_at_every_control_rate():
 )
 def test_a_constant_threshold_on_normal_data_is_pococks(rule, bound):
     found = Design(looks=[10, 20, 30, 40, 50], endpoint=FLAT, rules=[rule]).calibration(alpha=0.025)
-    # Jennison and Turnbull (2000), Table 2.1.
+    # Pocock's constant, from rpact 4.4.0's getDesignGroupSequential(kMax = 5, typeOfDesign = "P").
     assert bound(found.threshold) == pytest.approx(2.413, abs=5e-4)
     assert 0.02499 < found.error <= 0.025
 
@@ -141,7 +141,7 @@ def test_a_constant_threshold_on_normal_data_is_pococks(rule, bound):
 def test_spending_on_normal_data_gives_lan_and_demets_bounds():
     design = Design(looks=[50, 75, 100], endpoint=FLAT, rules=[SUCCESS])
     found = design.calibration(alpha=0.025, shape="lan-demets-obrien-fleming")
-    # rpact's getDesignGroupSequential(typeOfDesign = "asOF") at these fractions.
+    # rpact 4.4.0's getDesignGroupSequential(typeOfDesign = "asOF") at these fractions.
     assert stats.norm.ppf(found.thresholds) == pytest.approx([2.963, 2.359, 2.014], abs=6e-4)
 
 

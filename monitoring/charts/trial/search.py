@@ -111,7 +111,7 @@ def _powers(x_title: str, height: int) -> alt.TopLevelMixin:
             "n:Q",
             title=x_title,
             scale=alt.Scale(zero=False, nice=False, padding=10),
-            axis=alt.Axis(tickCount=6, format=",.6~g"),
+            axis=alt.Axis(tickCount=6, format=",.6~g", grid=False),
         ),
         alt.Y(
             "power:Q",

@@ -39,7 +39,7 @@ def page_path(name: str) -> Path:
 
 
 def main() -> None:
-    st.set_page_config(page_icon=":material/monitoring:", layout="wide")
+    st.set_page_config(page_icon="📈", layout="wide")
     sections = {
         section: [
             st.Page(page_path(name), title=title, default=name == "design")

@@ -25,7 +25,7 @@ _AROUND = floats(
 # Pairs of boundaries that the search may try, over all looks.
 _EFFORT = 100_000
 # How many times its price an excess of error costs, in the ranking of a design that is not yet finished.
-_PENALTY = 4
+_PENALTY = 40
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,13 @@ import pandas as pd
 
 from monitoring.frequentist.checks import check_between
 from monitoring.search.compare_contender import Contender, check_comparable, stated_alpha
-from monitoring.search.compare_looks import error_by_looks
+from monitoring.search.compare_looks import BAYESIAN, error_by_looks
 from monitoring.search.compare_scales import boundary_scales, scales
 from monitoring.search.compare_words import SIMILAR_ERROR, percent, trade_off, yardstick
 from monitoring.search.rivals import NAIVE_ALPHA, rival, why_unsuited
 from monitoring.trials.design import Design
 from monitoring.trials.fields import number
+from monitoring.trials.rules.fixed import FixedRule
 
 OWN_NAME = "This design"
 _LEVELS = (0.025, 0.05, 0.1)
@@ -113,12 +114,17 @@ class Comparison:
 
 
 def usual_alpha(design: Design) -> float:
-    """0.05 for two sides. For one, whichever of 0.025, 0.05 and 0.1 the design's error is near, or 0.025."""
+    """0.05 for two sides. For one, the design's own nominal level, or else 0.025, 0.05 or 0.1.
+
+    Of those it is the one near the error of the Bayesian rule at a single look, or 0.025 if none is.
+    """
     if not design.question.direction:
         return 0.05
-    if stated := stated_alpha(design):
+    fixed = any(isinstance(rule, FixedRule) for rule in design.specification.rules)
+    if not fixed and (stated := stated_alpha(design)) and stated < 0.5:
         return stated
-    error = Contender(OWN_NAME, design, design).row["alpha_overruled"]
+    once = error_by_looks(design, [1]).set_index("rule").alpha
+    error = once[BAYESIAN] if BAYESIAN in once else Contender(OWN_NAME, design, design).row["alpha_overruled"]
     return next((level for level in _LEVELS if error <= 1.4 * level), _LEVELS[0])
 
 
@@ -152,6 +158,8 @@ def contender(
             boundary["shape"] = shapes.get(other)
         built = rival(design, other, alpha=alpha, power=power, **boundary)
         entry = Contender(built.name, built, design, NAIVE_ALPHA if other == "naive" else alpha)
+    # A boundary that does not exist is refused here, not by whichever table first needs it.
+    _ = entry.design.regions.conditions
     return _matched(entry, alpha) if matched else entry
 
 

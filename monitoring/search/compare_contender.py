@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from monitoring.arrays import Floats, floats
 from monitoring.search.rivals import findings
@@ -15,6 +16,7 @@ from monitoring.trials.fields import listing, number
 from monitoring.trials.planning import Question, truth_grid
 from monitoring.trials.rules.base import Direction
 from monitoring.trials.rules.evidence import BayesFactorRule, SprtRule
+from monitoring.trials.rules.fixed import FixedRule
 from monitoring.trials.rules.group_sequential import BoundaryRule
 
 # Curves of a design that has no exact method.
@@ -142,7 +144,7 @@ class Contender:
 
 
 def stated_alpha(design: Design) -> float | None:
-    """The type I error that the design's rules promise, if each of those for a finding promises one."""
+    """The nominal level of the design's rules for a finding, if each has one. A constant z's is its tail."""
     total = 0.0
     for rule in design.specification.rules:
         if rule.decision not in design.question.decisions:
@@ -153,6 +155,9 @@ def stated_alpha(design: Design) -> float | None:
             total += rule.alpha
         elif isinstance(rule, BayesFactorRule):
             total += 1 / float(np.min(rule.bayes_factor))
+        elif isinstance(rule, FixedRule) and rule.key.startswith("z") and not np.ptp(getattr(rule, rule.key)):
+            z = float(np.ravel(getattr(rule, rule.key))[0])
+            total += float(special.ndtr(-z if rule.key == "z_at_least" else z))
         else:
             return None
     return total or None

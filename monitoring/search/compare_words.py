@@ -49,6 +49,8 @@ def trade_off(ours: Contender, theirs: Contender) -> list[str]:
         ]
         phrases += [f"is on average {listing(amounts)}"] * bool(amounts)
     balance = ", but ".join(listing(phrases) for phrases in (gains, losses) if phrases)
+    if balance.count(" on average") > 1:
+        balance = "".join(balance.rsplit(" on average", 1))
     balance = balance or "has much the same power and expected size"
     errors = f"{percent(a['alpha'])} against {percent(b['alpha'])}"
     # Two designs are on equal terms if either way of counting futility stops makes them so.
@@ -67,10 +69,10 @@ def trade_off(ours: Contender, theirs: Contender) -> list[str]:
     )
     return [
         verdict,
-        f"Its power {alternative} is {percent(a['power'])} against {percent(b['power'])}. It expects "
-        f"{size(a['expected_n_null'])} against {size(b['expected_n_null'])} {ours.design.endpoint.unit} "
-        f"{null}, and {size(a['expected_n_alternative'])} against {size(b['expected_n_alternative'])} "
-        f"{alternative}.",
+        f"The power {alternative} is {percent(a['power'])} for this design against {percent(b['power'])} for "
+        f"{theirs.name}. The expected size is {size(a['expected_n_null'])} against "
+        f"{size(b['expected_n_null'])} {ours.design.endpoint.unit} {null}, and "
+        f"{size(a['expected_n_alternative'])} against {size(b['expected_n_alternative'])} {alternative}.",
         *unlike,
     ]
 

@@ -3,11 +3,13 @@
 import math
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
+from itertools import product
 
 import numpy as np
 from scipy import special
 
-from monitoring.arrays import Floats, floats
+from monitoring.arrays import Floats, Integers, floats
 from monitoring.exact.counts import BINOMIAL
 from monitoring.exact.induction import Problem, best_prices
 from monitoring.exact.induction_counts import TIE, Counts, search_boundaries
@@ -18,7 +20,8 @@ from monitoring.frequentist.roots import secant, z_above
 _MARGIN = 1e-6
 _DECIMALS = 7
 _MOST_TESTS = 150
-_CLOSE = 1.003
+# A factor on the best prices, and how near the bound a design must already be for it not to be tried.
+_ATTEMPTS = ((1, 1.01), (2, 1.02), (6, 1.04), (30, 1.1))
 
 
 @dataclass(frozen=True)
@@ -52,20 +55,32 @@ def solve_counts(problem: Problem) -> Solution:
     curtailed = critical - (sizes[-1] - sizes), np.full(len(sizes), critical)
     if most_power < wanted:
         return Solution(*_reachable(sizes, *curtailed), np.inf)
-    counts = Counts(problem)
-    prices, bound = best_prices(problem, counts.totals)
-    least, found = search_boundaries(counts, prices)
-    # The best lottery may hinge on the last look's count, which a search from the front meets too late.
-    for last in (critical, critical - 1, critical + 1, critical - 2):
-        if least > _CLOSE * bound:
-            counts = Counts(problem, last)
-            prices, floor = best_prices(problem, counts.totals)
-            size, bounds = (
-                search_boundaries(counts, prices) if floor < min(least, sizes[-1]) else (least, found)
-            )
-            least, found = (size, bounds) if size < least else (least, found)
+    found, bound = _searched(problem, critical)
     lower, upper = curtailed if found is None else found
     return Solution(*_reachable(sizes, floats(lower), floats(upper)), bound)
+
+
+def _searched(problem: Problem, critical: int) -> tuple[Integers | None, float]:
+    """The best boundaries of several searches, which end once one is near the bound; and that bound.
+
+    Where the last look is barely large enough, the best lottery may hinge on its count, which a search from
+    the front meets too late: so that count is fixed in turn. Dearer errors then lead to safer designs.
+    """
+
+    @cache
+    def priced(last: int | None) -> tuple[Counts, Floats, float]:
+        counts = Counts(problem, last)
+        return counts, *best_prices(problem, counts.totals)
+
+    least, found, bound = np.inf, None, priced(None)[2]
+    for (factor, near), last in product(_ATTEMPTS, (None, critical, critical - 1, critical + 1)):
+        if least <= near * bound:
+            break
+        counts, prices, floor = priced(last)
+        if floor < min(least, problem.sizes[-1] + 1):
+            size, bounds = search_boundaries(counts, factor * prices)
+            least, found = (size, bounds) if size < least else (least, found)
+    return found, bound
 
 
 def _reachable(sizes: Floats, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:

@@ -166,7 +166,7 @@ def sprt_rival(design: Design, *, alpha: float, power: float = 0.9) -> Design:
     _, decision = one_sided(design, "Wald's test")
     asked = design.question
     test = {"null": asked.null, "alternative": asked.alternative, "alpha": alpha, "power": power}
-    rules = [
+    rules: list[dict[str, Any]] = [
         {"decision": decision, "sprt": "alternative"} | test,
         {"decision": _endings(design)[0], "sprt": "null", "binding": True} | test,
     ]

@@ -53,10 +53,7 @@ _suitable, _usual_rivals, _usual_alpha = (
 
 @lru_cache(maxsize=48)
 def _contender(design: Design, other: str | Design | None, options: Options) -> Contender:
-    entry = contender(design, other, **dict(options))
-    # A boundary that does not exist fails only once it is evaluated.
-    assert entry.row
-    return entry
+    return contender(design, other, **dict(options))
 
 
 def comparison(settings: Settings, notices: DeltaGenerator) -> Comparison:
@@ -80,7 +77,7 @@ def comparison(settings: Settings, notices: DeltaGenerator) -> Comparison:
 
 
 def _link(key: str, values: list[str]) -> None:
-    """Keep a list in the address and the session. Unlike a bound widget's, it outlives a change of options."""
+    """Keep a list in the address and the session. Unlike a bound widget's, it outlives new options."""
     st.session_state[f"{key}_kept"] = values
     if st.query_params.get_all(key) != values:
         st.query_params[key] = values
@@ -153,7 +150,7 @@ def _saved_designs(design: Design, panel: DeltaGenerator, notices: DeltaGenerato
 
 
 def _planned(design: Design, controls: Controls) -> Design:
-    """The design with the visitor's alternative and control. A key holds its default, which differs by design."""
+    """With the visitor's alternative and control. Each key holds its default, which differs by design."""
     asked, scale, most = design.question, design.endpoint.scale, limits.MAGNITUDE
     low, high = float(max(scale.low, -most)), float(min(scale.high, most))
     step, value = truth_step(design), float(asked.alternative)

@@ -60,7 +60,7 @@ def summary_table(comparison: Comparison) -> None:
     null, alternative = (f"if θ is {value_text(value)}" for value in (asked.null, asked.alternative))
     columns: dict[str, tuple[str, Callable[..., str]]] = {
         "design": ("Design", str),
-        "nominal_alpha": ("Nominal α", lambda value: "–" if np.isnan(value) else f"{value:.10g}"),
+        "nominal_alpha": ("Nominal α", lambda value: "–" if np.isnan(value) else f"{value:.6g}"),
         "alpha": ("True type I error", chance_text),
         "alpha_overruled": ("If futility is overruled", chance_text),
         "power": (f"Power {alternative}", chance_text),
@@ -124,7 +124,7 @@ def boundaries(comparison: Comparison) -> str:
         "The axis is stretched near 0 and 1.": scale == "posterior",
         f"Bounds beyond z = ±{FURTHEST_Z:g} are not drawn.": scale != "count"
         and table.z.abs().max() > FURTHEST_Z,
-        f"They are drawn for the control arm's expected result at {control}.": control is not None,
+        f"Boundaries are for the control arm's expected result at {control}.": control is not None,
     }
     st.caption(" ".join(text for text, applies in captions.items() if applies))
     return comparison.trade_off[0]
@@ -163,8 +163,14 @@ def best_possible(comparison: Comparison) -> str:
             "Above the best",
         ]
         rows = [
-            [it.name, *map(chance_text, (it.alpha, it.power)), f"{it.expected_n:,.2f}", f"{it.best_n:,.2f}"]
-            + [rounded_down(it.bound), f"{it.excess:.1%}"]
+            [
+                it.name,
+                *map(chance_text, (it.alpha, it.power)),
+                f"{it.expected_n:,.2f}",
+                f"{it.best_n:,.2f}",
+                rounded_down(it.bound),
+                f"{it.excess:.1%}",
+            ]
             for it in gaps
         ]
         with st.container(gap=None):
@@ -175,8 +181,8 @@ def best_possible(comparison: Comparison) -> str:
         return reasons[0]
     st.caption(
         escape(
-            "Each design is set beside the best with its own looks, error and power. With few looks, no design "
-            f"may come near the bound. {own.note} {' '.join(reasons)}"
+            "Each design is set beside the best with its own looks, error and power. With few looks, "
+            f"it may be that no design comes near the bound. {own.note} {' '.join(reasons)}"
         )
     )
     st.button(

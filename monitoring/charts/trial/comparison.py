@@ -91,8 +91,8 @@ def _lines(chart: alt.Chart, colours: Palette) -> list[alt.Chart]:
     """The rivals in thin lines over the design's thick one, so that both show where they coincide."""
     own = alt.datum.design == colours[0][0]
     return [
-        chart.transform_filter(own).mark_line(strokeWidth=4),
-        chart.transform_filter(~own).mark_line(strokeWidth=2),
+        chart.transform_filter(own).mark_line(strokeWidth=4, strokeJoin="round"),
+        chart.transform_filter(~own).mark_line(strokeWidth=2, strokeJoin="round"),
     ]
 
 
@@ -130,7 +130,8 @@ def _boundaries(
     dashes = alt.StrokeDash(
         "finding:N", scale=alt.Scale(domain=[True, False], range=[[1, 0], [6, 4]]), legend=None
     )
-    dots = bounds.mark_circle(size=90).encode(
+    dots = bounds.mark_circle().encode(
+        size=alt.when(alt.datum.design == colours[0][0]).then(alt.value(190)).otherwise(alt.value(70)),
         opacity=alt.when("datum.dot").then(alt.value(1)).otherwise(alt.value(0)),
         tooltip=[
             "design:N",

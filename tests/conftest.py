@@ -46,25 +46,36 @@ def chromium():
 
 
 @pytest.fixture(scope="session")
-def server(tmp_path_factory):
+def serve(tmp_path_factory):
+    """`with serve(command, **options) as address`: the command's last argument will be a free port."""
+
+    @contextlib.contextmanager
+    def running(command, **options):
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port = probe.getsockname()[1]
+        log = tmp_path_factory.mktemp("server") / "log.txt"
+        with (
+            log.open("w") as output,
+            subprocess.Popen([*command, str(port)], stdout=output, stderr=output, **options) as process,
+        ):
+            try:
+                deadline = time.monotonic() + 90
+                while not _listening(port):
+                    assert process.poll() is None, log.read_text()
+                    assert time.monotonic() < deadline, log.read_text()
+                    time.sleep(0.1)
+                yield f"http://127.0.0.1:{port}"
+            finally:
+                process.kill()
+
+    return running
+
+
+@pytest.fixture(scope="session")
+def server(serve):
     """The address of the dashboard on a free loopback port. Each xdist worker has its own."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    log = tmp_path_factory.mktemp("server") / "log.txt"
-    command = [sys.executable, "-m", "streamlit", "run", "app.py", "--server.port", str(port)]
-    with (
-        log.open("w") as output,
-        subprocess.Popen(command, cwd=ROOT, stdout=output, stderr=output) as process,
-    ):
-        try:
-            deadline = time.monotonic() + 90
-            while not _listening(port):
-                assert process.poll() is None, log.read_text()
-                assert time.monotonic() < deadline, log.read_text()
-                time.sleep(0.1)
-            yield f"http://127.0.0.1:{port}"
-        finally:
-            process.kill()
+    with serve([sys.executable, "-m", "streamlit", "run", "app.py", "--server.port"], cwd=ROOT) as address:
+        yield address
 
 
 def _listening(port):

@@ -169,7 +169,7 @@ def best_possible(comparison: Comparison) -> str:
                 f"{it.expected_n:,.2f}",
                 f"{it.best_n:,.2f}",
                 rounded_down(it.bound),
-                f"{it.excess:.1%}",
+                f"{it.excess:.1%}" if it.excess else "none smaller found",
             ]
             for it in gaps
         ]

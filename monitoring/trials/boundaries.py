@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from monitoring import limits
 from monitoring.arrays import Floats, Integers, floats
 from monitoring.exact.partition import GO_ON, Partition, overlay
 from monitoring.trials.endpoints.measured import Measured
@@ -100,10 +101,16 @@ def typical_frames(regions: Regions, control: float | None) -> Statistic:
     return frames
 
 
+def check_table_size(regions: Regions) -> None:
+    """Two binary arms are tabulated count by count, so the work is the sum of the looks' sizes."""
+    limits.check_limit("patients, summed over the looks,", regions.sizes.sum(), limits.TWO_ARM_TABLE_PATIENTS)
+
+
 def section(regions: Regions, control: float | None = None) -> Section:
     """A row for each look."""
     looks, frames = np.arange(regions.last + 1), typical_frames(regions, control)
     if regions.endpoint.space == "plane":
+        check_table_size(regions)
         lines = [
             _plane_rows(regions, look, frames.control_value[[look]].astype(np.int64))
             for look in looks.tolist()

@@ -1,27 +1,42 @@
 """What is odd about a design: rules that can never fire, and rules that can hold at once."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import combinations
 
 import numpy as np
 
-from monitoring.arrays import Booleans, Integers
+from monitoring.arrays import Booleans, Floats, Integers, floats
 from monitoring.exact.counts import BINOMIAL
 from monitoring.exact.lattice import stopping_states
-from monitoring.exact.partition import GO_ON
-from monitoring.trials.boundaries import typical_frames
+from monitoring.trials.boundaries import check_table_size, typical_frames
 from monitoring.trials.endpoints.counted import Counted
 from monitoring.trials.fields import number
 from monitoring.trials.planning import default_control
-from monitoring.trials.regions import Regions, lattice
+from monitoring.trials.regions import Regions, goes_on, lattice
+
+# At each of a batch of looks, where each rule holds.
+Holding = Iterator[tuple[Integers | int, list[Booleans]]]
+# Of two binary arms: patients summed over the looks, up to which every look is searched at once.
+_SMALL = 20_000
+_WALKED_LOOKS = 5000
 
 
 def cautions(regions: Regions) -> list[str]:
+    if regions.endpoint.space != "plane":
+        return _found_in(regions, _along_the_statistic(regions))
+    # A large design is searched in full only if a few looks near its planned control rate leave a doubt.
+    if regions.sizes.sum() > _SMALL and not _found_in(regions, _sample_of_planes(regions)):
+        return []
+    check_table_size(regions)
+    return _found_in(regions, _planes(regions, range(regions.last + 1), np.linspace(0, 1, 201)))
+
+
+def _found_in(regions: Regions, holdings: Holding) -> list[str]:
     rules, unit = regions.specification.rules, regions.endpoint.unit
     names = [f"{index + 1} (“{rule.decision}”)" for index, rule in enumerate(rules)]
     holds, fires = np.zeros((2, len(rules)), dtype=bool)
     clashes: dict[tuple[int, int], int] = {}
-    for looks, holding in _holding(regions):
+    for looks, holding in holdings:
         labels = regions.first_holding(holding, looks)
         holds |= [one.any() for one in holding]
         fires |= np.isin(np.arange(len(rules)), labels)
@@ -47,17 +62,24 @@ def cautions(regions: Regions) -> list[str]:
     return found
 
 
-def _holding(regions: Regions) -> Iterator[tuple[Integers | int, list[Booleans]]]:
+def _planes(regions: Regions, looks: Iterable[int], control_rates: Floats) -> Holding:
+    """A region as thin as the gaps between these control rates is of no use anyway."""
+    for look in looks:
+        frame = regions.frames[look]
+        controls = np.unique(np.rint(control_rates * frame.control_size).astype(np.int64))
+        states = lattice(frame, np.arange(int(frame.size) + 1), controls)
+        yield look, [regions.holds(rule, look, states) for rule in range(len(regions.conditions))]
+
+
+def _sample_of_planes(regions: Regions) -> Holding:
+    applying = [rule.positions(regions.sizes) for rule in regions.specification.rules]
+    looks = {int(own[place * (len(own) - 1) // 4]) for own in applying if len(own) for place in range(5)}
+    return _planes(regions, sorted(looks), floats([default_control(regions.specification) or 0]))
+
+
+def _along_the_statistic(regions: Regions) -> Holding:
     """Where each rule holds, over states that meet every piece of every region."""
     rules, looks = range(len(regions.conditions)), np.arange(regions.last + 1)
-    if regions.endpoint.space == "plane":
-        for look in looks.tolist():
-            frame = regions.frames[look]
-            # Past 200 patients an arm, a region as thin as the gaps between these counts is of no use anyway.
-            controls = np.unique(np.linspace(0, frame.control_size, 201).astype(np.int64))
-            states = lattice(frame, np.arange(int(frame.size) + 1), controls)
-            yield look, [regions.holds(rule, look, states) for rule in rules]
-        return
     if regions.endpoint.space == "simulated":
         frames = typical_frames(regions, default_control(regions.specification))
         partitions = [regions.rule_partition(rule, looks, frames) for rule in rules]
@@ -70,10 +92,9 @@ def _holding(regions: Regions) -> Iterator[tuple[Integers | int, list[Booleans]]
 def _reachable(regions: Regions) -> Booleans:
     """Whether some trial lasts until each rule decides, as far as that is known without a true value."""
     rules, endpoint = np.arange(len(regions.conditions)), regions.endpoint
-    if isinstance(endpoint, Counted) and endpoint.law is BINOMIAL:
+    if isinstance(endpoint, Counted) and endpoint.law is BINOMIAL and regions.last < _WALKED_LOOKS:
         states = stopping_states(BINOMIAL, regions.sizes, regions.partition, 0, 1)
         return np.isin(rules, states.label[states.weight > 0])
     if endpoint.space not in ("count", "estimate"):
         return np.ones(len(rules), dtype=bool)
-    labels = regions.partition.labels
-    return np.isin(rules, labels[: np.argmin((labels == GO_ON).any(axis=1)) + 1])
+    return np.isin(rules, regions.partition.labels[: np.argmin(goes_on(regions.partition)) + 1])

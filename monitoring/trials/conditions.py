@@ -42,10 +42,14 @@ class Condition:
             quantity[active] = self.quantity(statistic[active])
         return quantity
 
-    def met(self, quantity: Floats, look: Integers | int) -> Booleans:
+    def lead(self, quantity: Floats, look: Integers | int) -> Floats:
+        """How far the quantity is past the point at which the condition starts to hold."""
         thresholds = self.thresholds[look]
-        lead = quantity - thresholds if self.sense in ">≥" else thresholds - quantity
-        return np.asarray(lead >= TIE if self.sense in "><" else lead > -TIE)
+        past = quantity - thresholds if self.sense in ">≥" else thresholds - quantity
+        return past - TIE if self.sense in "><" else past + TIE
+
+    def met(self, quantity: Floats, look: Integers | int) -> Booleans:
+        return np.asarray(self.lead(quantity, look) >= 0)
 
 
 def monotone(quantity: Floats, *, rises: bool) -> Parts:
@@ -99,7 +103,7 @@ def solve(condition: Condition, looks: Integers, frames: Statistic, largest: Flo
         found_cuts.append(position(points[row, column + 1]))
         row, column = np.nonzero(unsure & wide)
         rows, points = rows[row], _split(points[row, column], points[row, column + 1])
-    return _alternating(first_label, np.concatenate(found_rows), np.concatenate(found_cuts))
+    return alternating(first_label, np.concatenate(found_rows), np.concatenate(found_cuts))
 
 
 def _one_flip(met: Booleans) -> Booleans:
@@ -132,7 +136,8 @@ def _first_points(
     return np.sort(np.clip(np.column_stack(guesses), 0, last[:, None]).astype(np.int64), axis=1)
 
 
-def _alternating(first_label: Integers, rows: Integers, found: Floats) -> Partition:
+def alternating(first_label: Integers, rows: Integers, found: Floats) -> Partition:
+    """Labels 0 and 1 that start from `first_label` and change at each cut `found` in a row."""
     order = np.lexsort((found, rows))
     rows, counts = rows[order], np.bincount(rows, minlength=len(first_label))
     cuts = np.full((len(first_label), counts.max()), np.inf)

@@ -28,7 +28,7 @@ class OperatingCharacteristics:
     controls: Floats
 
     def stops(self, partition: Partition | None = None) -> Iterator[Stops]:
-        return exact_stops(self.regions, self.truths, self.controls, partition)
+        return exact_stops(self.regions.reachable, self.truths, self.controls, partition)
 
     @property
     def method(self) -> str:
@@ -72,7 +72,9 @@ class OperatingCharacteristics:
     def chance(self, decisions: str | Sequence[str]) -> Floats:
         """The chance, at each truth, of ending in any of these decisions."""
         names = [decisions] if isinstance(decisions, str) else decisions
-        return floats(self._totals[:, [self.regions.decision_index(name) for name in set(names)]].sum(axis=1))
+        return floats(
+            self._totals[:, [self.regions.decision_index(name) for name in dict.fromkeys(names)]].sum(axis=1)
+        )
 
     @property
     def expected_n(self) -> Floats:

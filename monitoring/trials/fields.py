@@ -10,6 +10,8 @@ from pydantic_core import ErrorDetails
 
 from monitoring import limits
 
+_DEEPEST = 20
+
 
 class DesignError(ValueError):
     """A design that cannot be used. The message names the key."""
@@ -61,21 +63,25 @@ def listing(words: tuple[str, ...] | list[str], joint: str = "and") -> str:
     return f"{', '.join(words[:-1])} {joint} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
-def plain(value: Any) -> Any:
+def plain(value: Any, depth: int = 0) -> Any:
     """`value` in the types of a TOML file: arrays and ranges become lists, whole floats integers."""
-    if isinstance(value, float):
-        return int(value) if value.is_integer() and abs(value) < 1e15 else float(value)
+    if isinstance(value, float | np.floating):
+        value = float(value)
+        return int(value) if value.is_integer() and abs(value) < 1e15 else value
     if isinstance(value, str | int):
         return value
+    if depth > _DEEPEST:
+        raise DesignError(f"Lists and tables in a design cannot lie more than {_DEEPEST} deep.")
     if isinstance(value, BaseModel):
         given = {key: item for key, item in value if item != type(value).model_fields[key].default}
-        return plain(given)
+        return plain(given, depth)
     if isinstance(value, Mapping):
-        return {key: plain(item) for key, item in value.items() if item is not None}
+        return {key: plain(item, depth + 1) for key, item in value.items() if item is not None}
     if isinstance(value, list | tuple | range):
-        limits.check_limit("entries in one list", len(value), limits.LOOKS)
-        return [plain(item) for item in value]
-    return plain(np.asarray(value).tolist()) if hasattr(value, "dtype") else value
+        if value[limits.LOOKS : limits.LOOKS + 1]:
+            raise DesignError(f"The number of entries in one list is past the limit of {limits.LOOKS:,}.")
+        return [plain(item, depth + 1) for item in value]
+    return plain(np.asarray(value).tolist(), depth + 1) if hasattr(value, "dtype") else value
 
 
 M = TypeVar("M", bound=Model)

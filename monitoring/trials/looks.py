@@ -42,17 +42,23 @@ Looks = Annotated[
 ]
 
 
+def rounded_sizes(sizes: Floats) -> Floats:
+    """Sums of decimals, to 12 digits: 0.1 + 0.2 becomes 0.3, at any scale."""
+    scale = 10.0 ** (11 - np.floor(np.log10(np.where(sizes > 0, sizes, 1))))
+    return np.where(sizes % 1 == 0, sizes, np.rint(sizes * scale) / scale)
+
+
 def look_sizes(looks: Looks) -> Floats:
     if not isinstance(looks, Schedule):
         return floats(looks)
     # Rounded, so that the third look of every 0.1 is the 0.3 that a rule's own list names.
-    sizes = np.round(np.arange(looks.first or looks.every, looks.last, looks.every), 9)
-    return np.append(sizes[sizes < looks.last], looks.last)
+    sizes = rounded_sizes(np.arange(looks.first or looks.every, looks.last, looks.every))
+    return np.append(sizes[sizes < looks.last * (1 - 1e-12)], looks.last)
 
 
 def describe_looks(looks: Looks, unit: str) -> str:
     """For example "after 20, 40 and 60 observations"."""
     sizes = look_sizes(looks)
-    if len(sizes) > 8 and len(set(np.round(np.diff(sizes[:-1]), 9))) == 1:
+    if len(sizes) > 8 and np.allclose(np.diff(sizes[:-1]), sizes[1] - sizes[0], 1e-6, 0):
         return f"after {', '.join(map(number, sizes[:3]))}, … and {number(sizes[-1])} {unit}"
     return f"after {listing([number(size) for size in sizes])} {unit}"

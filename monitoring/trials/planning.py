@@ -14,10 +14,12 @@ from monitoring.trials.endpoints.measured import Measured
 from monitoring.trials.endpoints.two_arm_binary import TwoArmBinary
 from monitoring.trials.endpoints.two_arm_count import TwoArmCount
 from monitoring.trials.endpoints.two_arm_normal import TwoArmNormal
+from monitoring.trials.findings import candidate_findings
 from monitoring.trials.priors import normal_mixture
+from monitoring.trials.rules.base import Claim
+from monitoring.trials.rules.fixed import FixedRule
 from monitoring.trials.specification import Specification
-
-_NEGATIVE = ("futility", "inconclusive", "failure", "no-go", "no go")
+from monitoring.trials.statistic import Statistic
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,8 @@ class Question:
     """`decisions` are the verdicts that count as a finding: at `null` they are the type I error.
 
     `direction` is the side of `null` that they claim: 1, -1, or 0 for both. Where the design file gives no
-    alternative, it is where a fixed-size test at one-sided 0.025 would have roughly 90% power.
+    alternative, it is where a fixed-size test at one-sided 0.025 would have roughly 90% power; for
+    equivalence and non-inferiority, it is no difference.
     """
 
     decisions: tuple[str, ...]
@@ -38,40 +41,56 @@ class Question:
 def question(specification: Specification) -> Question:
     endpoint, planning = specification.endpoint, specification.planning
     claims = [(rule.decision, rule.claim(specification)) for rule in specification.rules]
-    named = list(dict.fromkeys(decision for decision, _ in claims))
-    sided = [decision for decision, claim in claims if claim and np.isinf(claim).any()]
-    positive = [name for name in named if name.lower() not in _NEGATIVE and name != specification.otherwise]
-    candidates = [name for name in specification.decisions if name.lower() == "success"]
-    candidates = candidates or [name for name in positive if name in sided] or positive or named
-    ends = {name: _end(next((c for d, c in claims if d == name and c), None)) for name in candidates}
-    null = ends[candidates[0]]
-    decisions = tuple(name for name in candidates if ends[name] == null)
-    sides = {np.sign(sum(claim)) for name, claim in claims if name in decisions and claim and name in sided}
-    others = [_end(claim) for _, claim in claims]
-    null = next(
-        value
-        for value in (planning.null, null, *others, endpoint.scale.no_effect, _middle(specification))
-        if value is not None
-    )
-    direction = int(sum(sides))
-    if not sides and planning.alternative is not None:
-        direction = int(np.sign(planning.alternative - null))
-    control = default_control(specification)
+    sides = [(rule.decision, rule.side(specification)) for rule in specification.rules]
+    candidates = candidate_findings(specification, [name for name, side in sides if side])
+    first = {name: next((c for d, c in claims if d == name and c), None) for name in candidates}
+    claim, control = first[candidates[0]], default_control(specification)
+    decisions = tuple(name for name in candidates if _end(first[name]) == _end(claim))
+    claimed = {side for name, side in sides if name in decisions and side}
+    if not claimed and claim is None:
+        # What is left once the other rules have had their say lies on the other side.
+        claimed = {-side for _, side in sides if side}
+    direction = sum(claimed)
+    guesses = (planning.null, _end(claim), *(_end(other) for _, other in claims), endpoint.scale.no_effect)
+    null = next((value for value in guesses if value is not None), None)
+    if null is None:
+        null = _unstated_null(specification, decisions)
     alternative = planning.alternative
     if alternative is None:
-        alternative = _rounded(
-            _away(specification, null, control, floats([3.24 * (direction or 1)]))[0], null
-        )
+        alternative = _alternative(specification, null, direction, claim, control)
+    elif not claimed or claim is None:
+        direction = int(np.sign(alternative - null))
     return Question(decisions, null, direction, alternative, control)
+
+
+def _alternative(
+    specification: Specification, null: float, direction: int, claim: Claim | None, control: float | None
+) -> float:
+    no_effect = specification.endpoint.scale.no_effect
+    # Equivalence and non-inferiority are planned for no difference.
+    if claim and no_effect is not None and claim[0] < no_effect < claim[1] and no_effect != null:
+        return float(no_effect)
+    if claim and np.isfinite(claim).all() and null in claim:
+        return float(f"{sum(claim) / 2:.12g}")
+    return _rounded(_away(specification, null, control, floats([3.24 * (direction or 1)]))[0], null)
+
+
+def _unstated_null(specification: Specification, decisions: tuple[str, ...]) -> float:
+    """Where the last count boundary would be a one-sided test at about 0.05; else the prior's median."""
+    endpoint, sizes = specification.endpoint, specification.sizes
+    counts = [rule for rule in specification.rules if isinstance(rule, FixedRule)]
+    if not counts:
+        return float(endpoint.posterior(endpoint.planned(floats(0))).quantile(0.5))
+    rule = max(counts, key=lambda rule: (rule.decision in decisions, rule.positions(sizes)[-1]))
+    side, size = rule.side(specification), sizes[rule.positions(sizes)[-1]]
+    count = np.clip(np.ravel(getattr(rule, rule.key))[-1] - side / 2, 0.5, endpoint.largest(Statistic(size)))
+    errors = 1.645 * (-side if rule.decision in decisions else side)
+    null = _away(specification, count / size, None, floats([errors]))[0]
+    return float(f"{null:.2g}") if 0 < float(f"{null:.2g}") < endpoint.scale.high else float(count / size)
 
 
 def _end(claim: tuple[float, ...] | None) -> float | None:
     return next((float(end) for end in claim or () if np.isfinite(end)), None)
-
-
-def _middle(specification: Specification) -> float:
-    endpoint = specification.endpoint
-    return float(endpoint.posterior(endpoint.planned(floats(0))).quantile(0.5))
 
 
 def default_control(specification: Specification) -> float | None:

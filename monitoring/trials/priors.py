@@ -111,6 +111,11 @@ def normal_mixture(prior: Prior) -> Mixture[Normal]:
     return Mixture(log_weights, Normal(location, scale))
 
 
+def tail_freedom(prior: Prior) -> float:
+    """The degrees of freedom of the heaviest tail among Cauchy and t parts; infinite if there is none."""
+    return min(1 if part.cauchy else (part.student_t or [np.inf])[0] for _, part in _weighted(prior))
+
+
 def describe_prior(prior: Prior) -> str:
     weighted = _weighted(prior)
     names = [FAMILIES[part.family].format(*map(number, part.parameters)) for _, part in weighted]

@@ -34,4 +34,6 @@ def reschedule(specification: Specification, looks: Sequence[float]) -> Specific
     if real[-1] >= planned[-1]:
         sizes[len(real) - 1], sizes[-1] = np.nan, real[-1]
     rules = [moved for rule in specification.rules if (moved := rule.moved(planned, sizes))]
+    if not rules:
+        raise ValueError(f"A look at {number(real[-1])} passes every look at which a rule applies.")
     return specification.changed(looks=sizes[~np.isnan(sizes)], rules=rules)

@@ -11,6 +11,7 @@ from monitoring import limits
 from monitoring.arrays import Floats, Integers, Seed, floats
 from monitoring.exact.partition import GO_ON, Partition
 from monitoring.trials.evaluate import OperatingCharacteristics
+from monitoring.trials.looks import rounded_sizes
 from monitoring.trials.regions import Regions
 from monitoring.trials.statistic import Statistic
 from monitoring.trials.stops import LineStops, Stops
@@ -79,6 +80,8 @@ class Simulation(OperatingCharacteristics):
 
     def paths(self, count: int = 100) -> pd.DataFrame:
         """The first `count` trials at each truth: a row for each look held, with the trial's ending."""
+        if not isinstance(count, int | np.integer) or count < 1:
+            raise ValueError(f"count must be a whole number, 1 or more, not {count!r}.")
         regions, count = self.regions, min(count, self.trials)
         trials, looks, seen = [], [], []
         endings = np.zeros((len(self.truths), count), dtype=np.int64)
@@ -113,9 +116,9 @@ def _runs(keys: Integers, items: Integers) -> tuple[Integers, list[Integers]]:
 
 def _labels(regions: Regions, look: int, statistic: Statistic) -> Integers:
     if regions.endpoint.space == "simulated":
-        return regions.labels(look, statistic)
+        return regions.simulated_labels(look, statistic)
     if regions.endpoint.space != "plane":
-        return regions.partition.at(look, statistic.value)
+        return regions.reachable.partition.at(look, statistic.value)
     counts, control_counts = statistic.value.astype(np.int64), statistic.control_value.astype(np.int64)
     rows, columns = (np.arange(seen.min(), seen.max() + 1) for seen in (counts, control_counts))
     limits.check_limit("pairs of counts at these rates", len(rows) * len(columns), limits.EXACT_STATES)
@@ -146,7 +149,7 @@ def draw_track(regions: Regions, truth: float, control: float, seed: int, steps:
     """One trial's statistic at every look and at about `steps` sizes between, with no stopping."""
     endpoint, rng = regions.endpoint, np.random.default_rng(seed)
     between = np.linspace(0, regions.sizes[-1], steps + 1)[1:]
-    sizes = np.union1d(regions.sizes, np.ceil(between) if endpoint.whole_looks else np.round(between, 9))
+    sizes = np.union1d(regions.sizes, np.ceil(between) if endpoint.whole_looks else rounded_sizes(between))
     frames, track = endpoint.planned(floats(sizes)), [endpoint.planned(floats(0))]
     for step in range(len(sizes)):
         track.append(endpoint.advance(track[-1], frames[step], floats([truth]), floats([control]), rng))

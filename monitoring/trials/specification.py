@@ -17,6 +17,7 @@ from monitoring.trials.rules import AnyRule
 FORMAT = 1
 # Each decision becomes a column beside these.
 _RESERVED = ("truth", "control", "look", "n", "expected_n", "expected_enrolled", "expected_months")
+_RESERVED_IN_TABLES = ("treatment_n", "control_n", "control_events", "control_mean", "sd")
 
 
 class Planning(Model):
@@ -56,7 +57,7 @@ class Specification(Model):
             with _about(f"rule {index} ({rule.decision})"):
                 rule.check(self)
         for decision in self.decisions:
-            if decision in _RESERVED or decision.endswith("_se"):
+            if decision in _RESERVED + _RESERVED_IN_TABLES or decision.endswith("_se"):
                 raise ValueError(f"a decision cannot be called '{decision}', which names a column of results")
         if truths := [
             value for value in (self.planning.null, self.planning.alternative) if value is not None

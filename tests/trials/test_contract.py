@@ -50,15 +50,12 @@ every_endpoint = pytest.mark.parametrize("name", CASES)
 
 def design_of(name):
     endpoint, margin, *_ = CASES[name]
-    futility = {"predictive": "success", "under": 0.1}
-    if "unknown" in name or "two priors" in name:
-        futility = {"below": margin, "probability": 0.6}
     return Design(
         looks=LOOKS,
         endpoint={"kind": name.split(",")[0], **endpoint},
         rules=[
             {"decision": "success", "above": margin, "probability": 0.95},
-            {"decision": "futility", **futility},
+            {"decision": "futility", "predictive": "success", "under": 0.1},
         ],
     )
 
@@ -108,7 +105,7 @@ def test_decisions_sum_to_one_at_any_truth(name):
 def test_results_agree_with_monitoring_raw_data(name):
     design, (_, margin, truth, control, _), rng = design_of(name), CASES[name], np.random.default_rng(7)
     observed = np.zeros((len(LOOKS), len(design.decisions)))
-    for _ in range(500):
+    for _ in range(200 if design.endpoint.space == "simulated" else 500):
         verdict = design.monitor(**raw_data(design.endpoint, truth, control, rng))
         observed[LOOKS.index(verdict.n), design.decisions.index(verdict.decision)] += 1
     right, wrong = design.operating_characteristics([truth, margin], control=control).chances

@@ -23,6 +23,7 @@ from monitoring.trials.endpoints.counted import (
     dispersion,
     effective_count,
 )
+from monitoring.trials.looks import rounded_sizes
 from monitoring.trials.priors import gamma_mixture
 from monitoring.trials.statistic import Statistic
 
@@ -73,12 +74,13 @@ class Count(Counted):
     def advance(
         self, statistic: Statistic, frame: Statistic, truth: Floats, control: Floats, rng: np.random.Generator
     ) -> Statistic:
+        limits.check_limit("expected events", float(frame.n * truth.max()), limits.EXACT_EVENTS)
         return frame.at(statistic.value + rng.poisson((frame.n - statistic.n) * truth))
 
     def observe(self, outcomes: Outcomes, sizes: Floats) -> Statistic:
         counts, exposure = counts_and_exposure(outcomes)
         spread = dispersion(counts, exposure, [np.ones(len(counts), dtype=bool)])
-        track = Statistic(np.round(running(exposure), 9), running(counts), dispersion=spread)
+        track = Statistic(rounded_sizes(running(exposure)), running(counts), dispersion=spread)
         return track[first_reaching(track.n, sizes)]
 
     def remarks(self, outcomes: Outcomes, overall: Statistic) -> list[str]:

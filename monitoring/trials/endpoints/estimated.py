@@ -7,10 +7,11 @@ import numpy as np
 from monitoring import limits
 from monitoring.arrays import Floats, floats
 from monitoring.inference.distributions import Normal
+from monitoring.inference.long_mixtures import HeavyTailed
 from monitoring.inference.mixture import Mixture
 from monitoring.inference.updates import update_normal
 from monitoring.trials.endpoints.base import Endpoint, Space, ratio_or
-from monitoring.trials.priors import FLAT_SCALE, normal_mixture
+from monitoring.trials.priors import FLAT_SCALE, normal_mixture, tail_freedom
 from monitoring.trials.statistic import Statistic
 
 
@@ -26,12 +27,18 @@ class Estimated(Endpoint):
     def check_looks(self, sizes: Floats) -> None:
         super().check_looks(sizes)
         limits.check_limit("looks at a continuous statistic", len(sizes), limits.LOOKS_WITHOUT_A_LATTICE)
+        if tail_freedom(self.prior) < np.inf:
+            limits.check_limit("looks under a Cauchy or t prior", len(sizes), limits.HEAVY_TAILED_LOOKS)
 
     def working_posterior(self, statistic: Statistic) -> Mixture[Normal]:
-        return update_normal(normal_mixture(self.prior), statistic.value, self.information(statistic))
+        information, freedom = self.information(statistic), tail_freedom(self.prior)
+        posterior = update_normal(normal_mixture(self.prior), statistic.value, information)
+        if freedom == np.inf:
+            return posterior
+        return HeavyTailed(posterior.log_weights, posterior.parts, np.where(information > 0, np.inf, freedom))
 
     def proper(self, statistic: Statistic) -> bool:
-        return bool(self.working_posterior(statistic).sd < FLAT_SCALE / 10)
+        return bool((self.working_posterior(statistic).parts.sd < FLAT_SCALE / 10).all())
 
     def estimate(self, statistic: Statistic) -> Floats:
         return np.where(self.information(statistic) > 0, self.displayed(statistic.value), np.nan)

@@ -8,7 +8,8 @@ import numpy as np
 from pydantic import model_validator
 
 from monitoring.arrays import Booleans, Floats, floats
-from monitoring.inference.distributions import Distribution
+from monitoring.inference.distributions import Distribution, StudentT
+from monitoring.inference.mixture import Mixture
 from monitoring.inference.unknown_sd import mean_with_unknown_sd
 from monitoring.trials.endpoints.base import Space, positive, ratio_or, running
 from monitoring.trials.endpoints.estimated import Estimated
@@ -64,6 +65,11 @@ class Measured(Estimated):
             return self.worth(statistic) / self.true_sd**2
         return ratio_or(self.worth(statistic) * self.freedom(statistic), statistic.squares, 0.0)
 
+    def standard_error(self, statistic: Statistic) -> Floats:
+        """Of the estimate. With too few data for one, that of a single observation stands in."""
+        information = self.information(statistic)
+        return floats(np.sqrt(ratio_or(floats(1), information, (self.sd or 1) ** 2)))
+
     def proper(self, statistic: Statistic) -> bool:
         return not self.known_sd or super().proper(statistic)
 
@@ -71,8 +77,9 @@ class Measured(Estimated):
         return np.where(self.worth(statistic) > 0, statistic.value, np.nan)
 
     def posterior(self, statistic: Statistic) -> Distribution:
-        if self.known_sd:
-            return self.working_posterior(statistic)
+        return self.working_posterior(statistic) if self.known_sd else self.t_posterior(statistic)
+
+    def t_posterior(self, statistic: Statistic) -> Mixture[StudentT]:
         worth, freedom = self.worth(statistic), self.freedom(statistic)
         return mean_with_unknown_sd(*columns(self.prior), statistic.value, worth, statistic.squares, freedom)
 

@@ -26,6 +26,8 @@ from monitoring.trials.endpoints.base import (
 from monitoring.trials.priors import beta_mixture, describe_prior, require_family
 from monitoring.trials.statistic import Statistic
 
+# Counts so far whose futures are tabulated at once: each reaches only the final counts near its own.
+_BLOCK = 600
 _SCALES = {
     "difference": Scale("difference in rates", -1, 1, no_effect=0),
     "ratio": Scale("risk ratio", 0, no_effect=1, logarithmic=True),
@@ -155,14 +157,20 @@ class TwoArmBinary(TwoArmsOfPatients):
     ) -> Floats:
         """The predictive probability of the `wanted` pairs of final counts, for one look's counts."""
         treatment, control = beta_mixture(self.prior), beta_mixture(self.control_prior or self.prior)
-        counts, reach = final_successes(
-            treatment, statistic.value.ravel(), int(statistic.size), int(final.size)
-        )
+        seen, sizes = statistic.value.ravel(), (int(statistic.size), int(final.size))
         control_counts, control_reach = final_successes(
             control, statistic.control_value.ravel(), int(statistic.control_size), int(final.control_size)
         )
-        chances = np.linalg.multi_dot([reach, floats(wanted(counts, control_counts)), control_reach.T])
-        return floats(chances).reshape(statistic.shape)
+        blocks, chances = np.array_split(seen, len(seen) // _BLOCK + 1), []
+        if len(blocks) > 1:
+            # All the final counts are asked for first, so that each block finds them ready.
+            wanted(final_successes(treatment, floats([seen.min(), seen.max()]), *sizes)[0], control_counts)
+        for block in blocks:
+            counts, reach = final_successes(treatment, block, *sizes)
+            chances.append(
+                np.linalg.multi_dot([reach, floats(wanted(counts, control_counts)), control_reach.T])
+            )
+        return np.vstack(chances).reshape(statistic.shape)
 
     def advance(
         self, statistic: Statistic, frame: Statistic, truth: Floats, control: Floats, rng: np.random.Generator

@@ -73,14 +73,19 @@ class TwoArmNormal(TwoArmsOfPatients, Measured):
     def freedom(self, statistic: Statistic) -> Floats:
         return np.maximum(statistic.size - 1, 0) + np.maximum(statistic.control_size - 1, 0)
 
+    def arm_posteriors(self, statistic: Statistic) -> tuple[Mixture[Normal], Mixture[Normal]]:
+        """The posteriors of the treatment mean and the control mean, where each has a prior."""
+        assert self.control_prior is not None
+        precision, control = self.true_sd**-2, statistic.control_value
+        return (
+            update_normal(normal_mixture(self.prior), statistic.value + control, statistic.size * precision),
+            update_normal(normal_mixture(self.control_prior), control, statistic.control_size * precision),
+        )
+
     def working_posterior(self, statistic: Statistic) -> Mixture[Normal]:
         if self.control_prior is None:
             return super().working_posterior(statistic)
-        precision, mean = self.true_sd**-2, statistic.value + statistic.control_value
-        treatment = update_normal(normal_mixture(self.prior), mean, statistic.size * precision)
-        control = update_normal(
-            normal_mixture(self.control_prior), statistic.control_value, statistic.control_size * precision
-        )
+        treatment, control = self.arm_posteriors(statistic)
 
         def pairs(first: Floats, second: Floats) -> Floats:
             sums = first[..., :, None] + second[..., None, :]

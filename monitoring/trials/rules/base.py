@@ -64,6 +64,11 @@ class Rule(Model, ABC):
         """The interval of θ that a verdict by this rule asserts, if it names one."""
         return None
 
+    def side(self, setting: Setting) -> int:
+        """1 if the rule speaks for a large θ, -1 for a small one, and 0 for neither."""
+        low, high = self.claim(setting) or (0, 0)
+        return int(high == np.inf) - int(low == -np.inf)
+
     def check(self, setting: Setting) -> None:
         """Raise a ValueError if the rule does not fit the design."""
         self.positions(setting.sizes)

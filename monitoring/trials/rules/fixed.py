@@ -84,11 +84,11 @@ class FixedRule(Rule):
         side = "least" if self._direction == "above" else "most"
         return f"{subject} is at {side} {describe_thresholds(getattr(self, self.key))}"
 
+    def side(self, setting: Setting) -> int:
+        rises = self.key.startswith("z") or setting.endpoint.rises
+        return 1 if (self._direction == "above") == rises else -1
+
     def claim(self, setting: Setting) -> Claim | None:
-        if self.key.startswith("z"):
-            return side_of(self._null(setting.endpoint), self._direction)
-        if self.null is None:
+        if self.null is None and not self.key.startswith("z"):
             return None
-        return side_of(
-            self.null, "above" if (self._direction == "above") == setting.endpoint.rises else "below"
-        )
+        return side_of(self._null(setting.endpoint), "above" if self.side(setting) > 0 else "below")

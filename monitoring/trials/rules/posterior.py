@@ -156,8 +156,19 @@ class CriteriaRule(Rule):
         return listing([criterion.describe() for criterion in self.all])
 
     def claim(self, setting: Setting) -> Claim:
-        """The region that must be the most certain; the others only qualify it."""
-        return max(self.all, key=lambda criterion: float(np.max(criterion.probability))).region
+        """The region that must be the most certain; the others only qualify it.
+
+        Criteria from opposite sides, as in two one-sided tests, claim the interval between them.
+        """
+        ranked = sorted(self.all, key=lambda criterion: -float(np.max(criterion.probability)))
+        low, high = ranked[0].region
+        for other in ranked[1:]:
+            if np.min(other.probability) > 0.5 and low < other.region[1] and other.region[0] < high:
+                low, high = (
+                    other.region[0] if low == -np.inf else low,
+                    other.region[1] if high == np.inf else high,
+                )
+        return low, high
 
     def _moved_fields(self, sizes: Floats, kept: Booleans) -> dict[str, Any]:
         moved = [one.model_copy(update={"probability": keep(one.probability, kept)}) for one in self.all]

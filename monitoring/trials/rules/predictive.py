@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 from pydantic import model_validator
 
+from monitoring import limits
 from monitoring.arrays import Floats, Integers, floats
 from monitoring.trials.conditions import Condition
 from monitoring.trials.fields import Chance, Name, PerLook, listing
@@ -52,8 +53,13 @@ class PredictiveRule(Rule):
             raise ValueError(
                 f"predictive is '{self.predictive}', but the last look decides {listing(endings, 'or')}"
             )
-        if setting.endpoint.space == "simulated":
-            raise ValueError("a predictive rule needs a known sd and one prior, on θ itself")
+        endpoint, looks = setting.endpoint, len(self.positions(setting.sizes))
+        if endpoint.space == "count" and endpoint.whole_looks:
+            what = f"{endpoint.unit} forecast (the rule's looks × the last look's size)"
+            limits.check_limit(what, looks * setting.sizes[-1], limits.FORECAST_WORK)
+        if endpoint.space == "simulated":
+            what = "looks with a predictive rule, for an unknown sd or a prior on each arm,"
+            limits.check_limit(what, looks, limits.FORECAST_LOOKS)
 
     def conditions(self, setting: Setting, forecast: Forecast) -> list[Condition]:
         chance = partial(forecast, self.predictive, setting.endpoint.with_prior(self.prior))

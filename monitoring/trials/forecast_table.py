@@ -1,0 +1,79 @@
+"""A costly predictive probability at one planned look, interpolated for the many trials of a simulation."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from monitoring.arrays import Floats, floats
+from monitoring.trials.endpoints.measured import Measured
+from monitoring.trials.statistic import Statistic
+
+# A cell has five nodes a side. These turn their values into the coefficients of a quartic, and into its
+# departure at the nodes from the quadratic through every second one.
+_NODES = np.linspace(0, 1, 5)
+_QUARTIC = np.linalg.inv(np.vander(_NODES, increasing=True))
+_QUADRATIC = np.vander(_NODES, 3) @ np.linalg.inv(np.vander(_NODES[::2], 3)) @ np.eye(5)[::2]
+_LEVELS = 7
+# In probits, for the quadratic. The quartic, which is the one used, is many times closer.
+_CLOSE = 0.01
+
+
+class ForecastTable:
+    """The probability's probit over the estimate and the rest of the state, on cells that are kept.
+
+    A cell is quartered only for states that might lie on either side of `threshold`, so results are
+    accurate near it and rough elsewhere. A state's result does not depend on the others that are asked for.
+    """
+
+    def __init__(
+        self,
+        chance: Callable[[Statistic, float], Floats],
+        threshold: float,
+        endpoint: Measured,
+        frame: Statistic,
+        final: Statistic,
+    ) -> None:
+        self.chance, self.frame, self.known_sd = chance, frame, endpoint.known_sd
+        self.tolerance = max(5e-4 * min(threshold, 1 - threshold), 1e-7)
+        self.target = float(np.clip(special.ndtri(threshold), -7, 7))
+        # Nodes start one sd of the estimate's movement apart, so that no region fits between two.
+        movement = np.sqrt(1 / endpoint.worth(frame) - 1 / endpoint.worth(final))
+        rest = 8 / np.sqrt(frame.control_size) if self.known_sd else 6
+        self.widths = endpoint.true_sd * np.array([4 * movement, rest])
+        self.known: dict[complex, float] = {}
+
+    def __call__(self, statistic: Statistic) -> Floats:
+        rest = statistic.control_value if self.known_sd else np.sqrt(statistic.squares)
+        place = floats(np.broadcast_arrays(statistic.value, rest)) / self.widths[:, None]
+        found, open_ = np.empty(place.shape[1]), np.arange(place.shape[1])
+        for level in range(_LEVELS):
+            scaled = place[:, open_] * 2**level
+            corner = np.floor(scaled)
+            cell, cells = pd.factorize(corner[0] + 1j * corner[1])
+            values = self._at((cells[:, None, None] + _NODES[:, None] + 1j * _NODES) / 2**level)
+            doubt = np.abs(values - _QUADRATIC @ values @ _QUADRATIC.T).max(axis=(1, 2))[cell]
+            found[open_] = _polynomial(_QUARTIC @ values @ _QUARTIC.T, cell, *(scaled - corner))
+            open_ = open_[(doubt > _CLOSE) & (np.abs(found[open_] - self.target) < doubt)]
+            if not len(open_):
+                break
+        return floats(special.ndtr(found))
+
+    def _at(self, nodes: np.typing.NDArray[np.complex128]) -> Floats:
+        keys = nodes.ravel().tolist()
+        if new := list(dict.fromkeys(key for key in keys if key not in self.known)):
+            value, rest = np.real(new) * self.widths[0], np.imag(new) * self.widths[1]
+            others = {"control_value": rest} if self.known_sd else {"squares": rest**2}
+            chances = self.chance(replace(self.frame, value=value, **others), self.tolerance)
+            probits = np.clip(special.ndtri(chances), self.target - 4, self.target + 4)
+            self.known.update(zip(new, probits.tolist(), strict=True))
+        return floats([self.known[key] for key in keys]).reshape(nodes.shape)
+
+
+def _polynomial(coefficients: Floats, cell: np.typing.NDArray[np.intp], x: Floats, y: Floats) -> Floats:
+    total = np.zeros(len(cell))
+    for row in coefficients.transpose(1, 2, 0)[::-1]:
+        total = total * x + np.polyval(row[::-1].take(cell, axis=1), y)
+    return total

@@ -16,7 +16,7 @@ header = st.container(horizontal=True, vertical_alignment="center")
 # Messages come and go within one container, so that nothing below them is drawn afresh.
 with st.container(gap="xsmall"):
     takeaway = st.container(key="takeaway")
-    design, problem = settle(current_design())
+    design, problem = settle(current_design(ask=False))
     upload_refusal()
     cautions = st.container(gap="xsmall")
 with header:

@@ -11,6 +11,8 @@ from streamlit.web import cli
 from monitoring.ui.navigation import dashboard_folder
 
 _LOOPBACK, _FIRST_PORT = "127.0.0.1", 8501
+# A visitor's next change waits for their last one, so that nobody can pile up long jobs by clicking on.
+CLASS_SETTINGS = ("--runner.fastReruns=false",)
 
 
 def serve(port: int | None, share: str | None, *, browser: bool) -> None:
@@ -20,7 +22,7 @@ def serve(port: int | None, share: str | None, *, browser: bool) -> None:
         raise ValueError(f"Port {port or _FIRST_PORT} cannot be used; choose another with --port.")
     arguments = ["run", str(dashboard_folder() / "app.py"), f"--server.port={chosen}"]
     if share:
-        arguments += ["--server.address=0.0.0.0", f"--browser.serverAddress={share}"]
+        arguments += ["--server.address=0.0.0.0", f"--browser.serverAddress={share}", *CLASS_SETTINGS]
         arguments += [f"--server.allowedHosts={host}" for host in (share, "localhost", _LOOPBACK)]
     if browser:
         threading.Thread(target=_open_when_ready, args=(chosen,), daemon=True).start()

@@ -1,0 +1,17 @@
+"""Every visitor's page is a thread of one process, in which one long job must not hold up the rest."""
+
+import functools
+import sys
+from contextlib import nullcontext
+
+# Whenever a page waits for NumPy or the network, a busy thread may keep the interpreter for this long.
+_TURN_SECONDS = 5e-4
+
+
+def take_turns() -> None:
+    sys.setswitchinterval(_TURN_SECONDS)
+    if sys.version_info < (3, 12):
+        # Until 3.12 a cached property has one lock for all instances, so that nobody could evaluate a design
+        # while someone else did. This is 3.12's behaviour.
+        no_lock = property(lambda _: nullcontext(), lambda _, lock: None)
+        functools.cached_property.lock = no_lock  # type: ignore[attr-defined]

@@ -26,16 +26,24 @@ Arguments = ParamSpec("Arguments")
 
 @dataclass(frozen=True)
 class Chart:
-    """`spec` is shared by every visitor, so it is never changed and never holds anyone's data."""
+    """`spec` is shared by every visitor, so it is never changed and never holds anyone's data.
+
+    Where a table is too large to draw quickly, `sketch` holds smaller ones that are drawn in place of `data`.
+    """
 
     spec: Specification
     data: Mapping[str, pd.DataFrame]
+    sketch: Mapping[str, pd.DataFrame] | None = None
+
+    @property
+    def drawn(self) -> dict[str, pd.DataFrame]:
+        return dict(self.sketch or self.data)
 
     def to_dict(self) -> Specification:
         """Vega-Lite with the numbers inside it, for a report or a notebook."""
         rows = {
             name: json.loads(table.to_json(orient="records", double_precision=15))
-            for name, table in self.data.items()
+            for name, table in self.drawn.items()
         }
         return {**self.spec, "datasets": rows}
 

@@ -28,6 +28,8 @@ CONFIG: dict[str, Any] = {
     },
     "header": {"labelFontSize": FONT_SIZE, "titleFontSize": FONT_SIZE},
     "title": {"fontSize": 16, "anchor": "start"},
+    # A description of every point is most of what a redraw costs. Axes and legends keep theirs.
+    "mark": {"aria": False},
     "text": {"fontSize": 14, "color": GREY},
     "line": {"strokeWidth": 3},
     "rule": {"color": GREY},

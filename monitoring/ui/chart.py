@@ -1,23 +1,31 @@
 """A chart on a page."""
 
-from uuid import uuid4
+from collections import Counter
 
 import streamlit as st
 
 from monitoring.charts.chart import Chart
 
+_SHOWN = "charts_shown"
+
+
+def start_counting() -> None:
+    """Call it before a page, so that each of its charts has the same key on every run and is not rebuilt."""
+    st.session_state[_SHOWN] = Counter()
+
 
 def show(chart: Chart, name: str = "chart") -> None:
     """Draw the chart. Its numbers are written, to `name`.csv, only when someone asks for them."""
+    shown = st.session_state.setdefault(_SHOWN, Counter())
+    shown[name] += 1
     with st.container(gap=None, horizontal_alignment="right"):
-        st.vega_lite_chart(spec={**chart.spec, "datasets": dict(chart.data)}, width="stretch")
+        st.vega_lite_chart(spec={**chart.spec, "datasets": chart.drawn}, width="stretch")
         st.download_button(
             ":gray[:small[Numbers (CSV)]]",
             chart.to_csv,
             file_name=f"{name}.csv",
             mime="text/csv",
-            # The button holds no state, and a page may show one chart twice.
-            key=f"numbers-{uuid4().hex}",
+            key=f"numbers-{name}-{shown[name]}",
             on_click="ignore",
             type="tertiary",
         )

@@ -1,8 +1,11 @@
 """The dashboard's pages, in the order of the sidebar."""
 
+from functools import cache
 from pathlib import Path
 
 import streamlit as st
+
+from monitoring.ui.chart import start_counting
 
 TRIAL_PAGES = {
     "design": "Design",
@@ -27,6 +30,7 @@ LECTURE_PAGES = {
 }
 
 
+@cache
 def dashboard_folder() -> Path:
     """Where app.py is: inside the package once installed, beside it in a checkout."""
     package = Path(__file__).resolve().parents[1]
@@ -42,10 +46,9 @@ def main() -> None:
     st.set_page_config(page_icon="📈", layout="wide")
     sections = {
         section: [
-            st.Page(page_path(name), title=title, default=name == "design")
-            for name, title in pages.items()
-            if page_path(name).exists()
+            st.Page(page_path(name), title=title, default=name == "design") for name, title in pages.items()
         ]
         for section, pages in {"Trials": TRIAL_PAGES, "Lecture": LECTURE_PAGES}.items()
     }
+    start_counting()
     st.navigation(sections, expanded=True).run()

@@ -90,7 +90,7 @@ def _curves(
         alt.Tooltip("truth:Q", title=x_title),
         alt.Tooltip("result:Q", title=y_title, format=y_format),
     ]
-    targets = curves.mark_circle(size=200, opacity=0, aria=False).encode(tooltip=tooltip)
+    targets = curves.mark_circle(size=200, opacity=0).encode(tooltip=tooltip)
     return alt.layer(*marks_layer(), curves.mark_line(), targets).properties(height=height)
 
 

@@ -81,7 +81,7 @@ def _curves(colours: Palette, column: str, x_title: str, y_title: str, height: i
         colour_by("design", dict(colours)),
     )
     value = alt.Tooltip(f"{column}:Q", title=y_title, format=".2%" if chance else ",.1f")
-    targets = curves.mark_circle(size=150, opacity=0, aria=False).encode(
+    targets = curves.mark_circle(size=150, opacity=0).encode(
         tooltip=["design:N", alt.Tooltip("truth:Q", title=x_title), value]
     )
     return alt.layer(*marks_layer(), *_lines(curves, colours), targets).properties(height=height)

@@ -58,5 +58,5 @@ def _null_error() -> alt.TopLevelMixin:
         alt.X("control:Q", title="True control rate", axis=alt.Axis(tickCount=5)),
         alt.Y("chance:Q", title="Type I error", axis=alt.Axis(tickCount=4, format=".4~p")),
     )
-    targets = curve.mark_circle(size=200, opacity=0, aria=False).encode(tooltip=_tooltip())
+    targets = curve.mark_circle(size=200, opacity=0).encode(tooltip=_tooltip())
     return alt.layer(curve.mark_line(color=VERMILION), targets).properties(height=220)

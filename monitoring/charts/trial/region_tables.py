@@ -14,6 +14,8 @@ Axis = Literal["estimate", "statistic"]
 _MOST_ROWS = 500
 _MOST_POINTS = 20_000
 _SEPARATE_BARS = 40
+# A browser spends about 15 µs on each point of a line, and 50 µs on each shape that has a tooltip.
+_STEPPED_LOOKS, _HOVERED_LOOKS, _PATH_POINTS = 200, 60, 3_000
 _NO_PATHS = pd.DataFrame({"trial": [], "n": [], "value": [], "decision": np.array([], dtype=str)})
 
 
@@ -27,7 +29,7 @@ def region_tables(
     log_n: bool = False,
     until: float = np.inf,
 ) -> dict[str, pd.DataFrame]:
-    """The tables that `region_layers` and `path_layers` draw, for the looks up to the size `until`."""
+    """The regions and paths, for `sketch`, of the looks up to the size `until`."""
     regions, warp = section.regions, np.log if log_n else floats
     own = [rule.positions(regions.sizes) for rule in regions.specification.rules]
     spread = _thinned(warp(regions.sizes[regions.sizes <= until]))
@@ -70,6 +72,42 @@ def plane_tables(section: Section, point: tuple[float, float] | None) -> dict[st
     tables = _framed(cells, (-0.5, controls[-1] + 0.5), (-0.5, size + 0.5), {})
     tables |= {"paths": _NO_PATHS, "ends": _NO_PATHS, "path": _NO_PATHS, "crossing": ring}
     return tables
+
+
+def sketch(tables: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    """What `region_layers` and `path_layers` draw: no more detail than a screen can show."""
+    cells = tables["regions"]
+    looks, place = np.unique(cells["n"], return_inverse=True)
+    drawn = dict(tables) | {
+        "outlines": _outlines(cells, stepped=len(looks) <= _STEPPED_LOOKS),
+        "regions": _targets(cells, place, -(-len(looks) // _HOVERED_LOOKS) or 1),
+    }
+    if len(paths := tables.get("paths", _NO_PATHS)) > _PATH_POINTS:
+        step = paths.groupby("trial").cumcount().to_numpy()
+        stride, last = -(-len(paths) // _PATH_POINTS), np.append(step[1:] == 0, True)
+        drawn["paths"] = paths[last | (step < 2 * stride) | (step % stride == 0)]
+    return drawn
+
+
+def _outlines(cells: pd.DataFrame, *, stepped: bool) -> pd.DataFrame:
+    """Both sides of each cell. Where cells are too narrow to show as steps, one side within a run."""
+    decision, run = cells["decision"].to_numpy(), cells["run"].to_numpy()
+    sides = np.ones((len(cells), 2), dtype=bool)
+    sides[:-1, 1] = stepped | (run[1:] != run[:-1]) | (decision[1:] != decision[:-1])
+    row, side = np.nonzero(sides)
+    columns = {name: cells[name].array[row] for name in ("decision", "run", "low", "high")}
+    return pd.DataFrame(
+        columns | {"edge": np.where(side, cells["right"].array[row], cells["left"].array[row])}
+    )
+
+
+def _targets(cells: pd.DataFrame, place: Integers, stride: int) -> pd.DataFrame:
+    """The tooltips of every `stride`-th look back from the last, each widened to the one before it."""
+    if stride == 1:
+        return cells
+    lefts = np.empty(place.max() + 1)
+    lefts[place] = cells["left"]
+    return cells.assign(left=lefts[np.maximum(place - stride + 1, 0)])[(place.max() - place) % stride == 0]
 
 
 def is_logarithmic(section: Section, axis: Axis) -> bool:

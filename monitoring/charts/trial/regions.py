@@ -9,7 +9,7 @@ import pandas as pd
 from monitoring.charts.chart import Chart, source, specification
 from monitoring.charts.style import HEIGHT, colour_by, decision_colours
 from monitoring.charts.trial.axes import capital, size_title
-from monitoring.charts.trial.region_tables import Axis, is_logarithmic, plane_tables, region_tables
+from monitoring.charts.trial.region_tables import Axis, is_logarithmic, plane_tables, region_tables, sketch
 from monitoring.trials.boundaries import Section
 from monitoring.trials.monitor import Monitoring
 
@@ -44,7 +44,7 @@ def regions_chart(
     """
     axis = axis or best_axis(section)
     tables = region_tables(section, axis, paths=paths, crossing=crossing, marks=marks, log_n=log_n)
-    return Chart(_regions(*region_style(section, axis), log_n, height), tables)
+    return Chart(_regions(*region_style(section, axis), log_n, height), tables, sketch(tables))
 
 
 def monitored_path(result: Monitoring) -> pd.DataFrame:
@@ -62,7 +62,8 @@ def plane_chart(section: Section, *, point: tuple[float, float] | None = None, h
         f"Events among {frame.control_size:,.0f} on control",
         f"Events among {frame.size:,.0f} on treatment",
     )
-    return Chart(_regions(region_style(section, "statistic")[0], *titles, False, False, height), tables)
+    spec = _regions(region_style(section, "statistic")[0], *titles, False, False, height)
+    return Chart(spec, tables, sketch(tables))
 
 
 def region_style(section: Section, axis: Axis) -> tuple[Colours, str, str, bool]:
@@ -77,9 +78,9 @@ def region_style(section: Section, axis: Axis) -> tuple[Colours, str, str, bool]
 def region_layers(
     colours: Colours, x_title: str, y_title: str, log_y: bool, log_n: bool = False
 ) -> list[alt.Chart]:
-    """The axes and the regions, from the tables "window", "regions" and "levels"."""
+    """The axes and the regions, from the tables "window", "outlines", "regions" and "levels"."""
     x, y = (alt.Scale(type="log" if log else "linear", nice=False, zero=False) for log in (log_n, log_y))
-    window = source("window").mark_point(opacity=0, aria=False)
+    window = source("window").mark_point(opacity=0)
     window = window.encode(
         alt.X(
             "n:Q",
@@ -91,15 +92,18 @@ def region_layers(
             "value:Q", title=y_title, scale=y, axis=alt.Axis(tickCount=6, format=",.6~g", labelOverlap=True)
         ),
     )
-    cells = source("regions").encode(alt.Y("low:Q", stack=None), y2="high:Q")
-    areas = cells.transform_fold(["left", "right"], as_=["side", "edge"]).mark_area(opacity=0.48)
+    heights = alt.Y("low:Q", stack=None), alt.Y2("high:Q")
+    cells, areas = (
+        source("regions").encode(*heights),
+        source("outlines").encode(*heights).mark_area(opacity=0.48),
+    )
     tooltip = ["decision:N", alt.Tooltip("n:Q", title=x_title, format=",")]
     tooltip += [alt.Tooltip(f"{end}:Q", format=".5~g") for end in ("from", "to")]
     levels = source("levels").encode(y="value:Q")
     return [
         window,
         areas.encode(colour_by("decision", dict(colours)), x="edge:Q", detail="run:N"),
-        cells.mark_rect(opacity=0, aria=False).encode(x="left:Q", x2="right:Q", tooltip=tooltip),
+        cells.mark_rect(opacity=0).encode(x="left:Q", x2="right:Q", tooltip=tooltip),
         levels.mark_rule(strokeDash=[4, 3], strokeWidth=1.5),
         levels.mark_text(align="right", dx=-34, dy=-9, color=INK).encode(text="mark:N", x=alt.value("width")),
     ]

@@ -10,7 +10,7 @@ from monitoring.charts.chart import Chart, source, specification
 from monitoring.charts.lecture.series import scrubber
 from monitoring.charts.style import POSTERIOR
 from monitoring.charts.trial.axes import capital
-from monitoring.charts.trial.region_tables import region_tables
+from monitoring.charts.trial.region_tables import region_tables, sketch
 from monitoring.charts.trial.regions import (
     INK,
     Colours,
@@ -67,7 +67,7 @@ def replay_chart(section: Section, result: Monitoring, truth: float, *, log_n: b
     }
     spec = _replay(*region_style(section, axis), log_n, capital(endpoint.scale.name))
     slider = scrubber("Step ", 1, len(steps), len(steps)).param.to_dict()
-    return Chart({**spec, "params": [slider]}, tables)
+    return Chart({**spec, "params": [slider]}, tables, sketch(tables))
 
 
 @specification
@@ -91,7 +91,7 @@ def _replay(
     )
     tooltip = [alt.Tooltip(f"{field}:Q", format=".4~g") for field in ("value", "density")]
     below = alt.layer(
-        source("extent").mark_point(opacity=0, aria=False).encode(*axes),
+        source("extent").mark_point(opacity=0).encode(*axes),
         curve.mark_area(color=POSTERIOR, opacity=0.25),
         curve.mark_line(color=POSTERIOR).encode(tooltip=tooltip),
         step.mark_rule(strokeDash=[4, 3], strokeWidth=1.5).encode(x="truth:Q"),

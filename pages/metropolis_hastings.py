@@ -43,7 +43,7 @@ def run_controls(page: Lesson, window: float) -> example.Run:
         help="Steps discarded from each chain's start.",
     )
     seed = more.seed()
-    with st.spinner("Sampling. More chains are quicker, since they step together.", show_time=True):
+    with st.spinner("Sampling", show_time=True):
         return example.run_chains(window, chains=chains, draws=draws, burn_in=burn_in, seed=seed)
 
 

@@ -12,6 +12,7 @@ from monitoring.arrays import Floats, floats
 from monitoring.inference.distributions import Distribution, Shape
 
 Family = TypeVar("Family", bound=Distribution, covariant=True)
+_NEWTON_STEPS = 16
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,28 @@ class Mixture(Distribution, Generic[Family]):
         by_part = self.parts.quantile(floats(p)[..., None])
         if self.log_weights.shape[-1] == 1:
             return by_part[..., 0]
-        return invert(self, p, by_part.min(axis=-1), by_part.max(axis=-1))
+        with np.errstate(all="ignore"):
+            bracket = self._newton(
+                floats(p), self.average(by_part), by_part.min(axis=-1), by_part.max(axis=-1)
+            )
+        return invert(self, p, *bracket)
+
+    def _newton(self, p: Floats, x: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+        """Narrow the bracket, as a rule to a point, by Newton's steps on the nearly straight probit."""
+        goal, tolerance = special.ndtri(p), 1e-9 * np.minimum(p, 1 - p) + 4e-16 * p
+        for _ in range(_NEWTON_STEPS):
+            x = np.where((low <= x) & (x <= high), x, _halfway(low, high))
+            cdf, density = self.cdf(x), self.average(np.exp(self.parts.logpdf(x[..., None])))
+            probit = special.ndtri(cdf)
+            step = (goal - probit) * np.exp(-(probit**2) / 2) / np.sqrt(2 * np.pi) / density
+            # The error left after a step is of the order of its square.
+            found = (np.abs(cdf - p) <= tolerance) & (np.abs(step) <= 1e-10 * np.abs(x))
+            low, high, x = np.where(cdf < p, x, low), np.where(cdf < p, high, x), x + step
+            answer = np.clip(x, low, high)
+            low, high = np.where(found, answer, low), np.where(found, answer, high)
+            if (low == high).all():
+                break
+        return low, high
 
     def sample(self, size: Shape, *, rng: np.random.Generator) -> Floats:
         shape = size if isinstance(size, tuple) else (size,)
@@ -80,14 +102,19 @@ def invert(distribution: Distribution, p: ArrayLike, low: Floats, high: Floats) 
 
     It bisects the floats in their order as integers, so a quantile of 1e-200 costs no more than 0.3.
     """
-    first, last = np.broadcast_arrays(_rank(floats(low).view(np.int64)), _rank(floats(high).view(np.int64)))
+    low, high = np.broadcast_arrays(floats(low), floats(high))
     for _ in range(64):
-        middle = (first >> 1) + (last >> 1) + (first & last & 1)
-        short = distribution.cdf(_rank(middle).view(np.float64)) < floats(p)
-        first, last = np.where(short, middle, first), np.where(short, last, middle)
-        if (last <= first + 1).all():
+        middle = _halfway(low, high)
+        if (middle.view(np.int64) == low.view(np.int64)).all():
             break
-    return _rank(last).view(np.float64)
+        short = distribution.cdf(middle) < floats(p)
+        low, high = np.where(short, middle, low), np.where(short, high, middle)
+    return np.array(high)
+
+
+def _halfway(low: Floats, high: Floats) -> Floats:
+    first, last = _rank(floats(low).view(np.int64)), _rank(floats(high).view(np.int64))
+    return _rank((first >> 1) + (last >> 1) + (first & last & 1)).view(np.float64)
 
 
 def _rank(bits: ArrayLike) -> np.typing.NDArray[np.int64]:

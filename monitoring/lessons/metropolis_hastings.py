@@ -1,5 +1,6 @@
 """Example 5.6: a Poisson rate from 30 events in 10 observations, under an exponential prior of rate 0.5."""
 
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
@@ -7,6 +8,7 @@ from itertools import islice
 import numpy as np
 from scipy import special
 
+from monitoring import limits
 from monitoring.arrays import Booleans, Floats, floats
 from monitoring.inference.distributions import Gamma
 from monitoring.inference.transformed import Transformed
@@ -14,6 +16,7 @@ from monitoring.samplers.chains import Chains
 from monitoring.samplers.metropolis import GammaWalk, metropolis_hastings, metropolis_steps
 
 EVENTS, OBSERVATIONS, PRIOR_RATE = 30, 10, 0.5
+_FEW_CHAINS = 10
 PRIOR = Gamma(1, PRIOR_RATE)
 POSTERIOR = Gamma(1 + EVENTS, PRIOR_RATE + OBSERVATIONS)
 EXP_POSTERIOR = Transformed(POSTERIOR, np.exp, np.log, lambda value: -np.log(value))
@@ -39,16 +42,36 @@ class Run:
     kept: Chains
 
 
-# One long chain takes seconds, and several views of a page read the same run.
+# Several views of a page read the same run.
 @lru_cache(maxsize=4)
 def run_chains(window: float, *, chains: int, draws: int, burn_in: int, seed: int) -> Run:
     """Keep `draws` in all, shared among chains that each start at a draw from the prior."""
     rng = np.random.default_rng(seed)
     start = PRIOR.sample(chains, rng=rng)
-    whole = metropolis_hastings(
-        log_posterior, GammaWalk(window), start, draws=burn_in + draws // chains, rng=rng
-    )
+    proposal, steps = GammaWalk(window), burn_in + draws // chains
+    if chains > _FEW_CHAINS:
+        whole = metropolis_hastings(log_posterior, proposal, start, draws=steps, rng=rng)
+    else:
+        limits.check_limit("draws", chains * steps, limits.DRAWS)
+        paths = floats([_one_chain(float(rate), proposal.window, steps, rng) for rate in start])
+        whole = Chains(paths[:, 1:], np.diff(paths) != 0)
     return Run(whole.draws, Chains(whole.draws[:, burn_in:], whole.accepted[:, burn_in:]))
+
+
+def _one_chain(rate: float, window: float, steps: int, rng: np.random.Generator) -> list[float]:
+    """The start and each step after it. Plain floats are many times quicker than arrays of one."""
+    path, here, draw = [rate], rate / window, rng.standard_gamma
+    # With θ in units of the window, these are the terms of log Q in the posterior and in `GammaWalk`.
+    power, decay = EVENTS + 1, window * (OBSERVATIONS + PRIOR_RATE) - 1
+    log_here, log_gamma_here = math.log(here), math.lgamma(here)
+    for log_u in (-rng.standard_exponential(steps)).tolist():
+        if there := draw(here):
+            log_there, log_gamma_there = math.log(there), math.lgamma(there)
+            log_q = (power - here) * log_there - (power - there) * log_here - decay * (there - here)
+            if log_q + log_gamma_here - log_gamma_there > log_u:
+                rate, here, log_here, log_gamma_here = window * there, there, log_there, log_gamma_there
+        path.append(rate)
+    return path
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-from benchmarks.timing import Row
-
-
-def duration(seconds: float) -> str:
-    return f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"
+from benchmarks.timing import Row, duration
 
 
 def missed(row: Row) -> bool:

@@ -22,6 +22,10 @@ class Row:
     target: float | None = None
 
 
+def duration(seconds: float) -> str:
+    return f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"
+
+
 def seconds(job: Callable[[], object], *, repeats: int = 9, budget: float = 3.0) -> float:
     """The median time of `job`, over fewer repeats where they would pass `budget` seconds."""
     times: list[float] = []

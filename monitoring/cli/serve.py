@@ -1,5 +1,6 @@
 """Start the dashboard."""
 
+import re
 import socket
 import threading
 import time
@@ -10,19 +11,21 @@ from streamlit.web import cli
 
 from monitoring.ui.navigation import dashboard_folder
 
-_LOOPBACK, _FIRST_PORT = "127.0.0.1", 8501
+_LOOPBACK, _EVERYWHERE, _FIRST_PORT = "127.0.0.1", "0.0.0.0", 8501
 # A visitor's next change waits for their last one, so that nobody can pile up long jobs by clicking on.
 CLASS_SETTINGS = ("--runner.fastReruns=false",)
 
 
 def serve(port: int | None, share: str | None, *, browser: bool) -> None:
     """The settings come from the config file beside app.py; only sharing overrides any."""
+    if share is not None and (share == _EVERYWHERE or not re.fullmatch(r"\w[\w.-]*", share)):
+        raise ValueError(f"--share must be this computer's name or address, with no port, not '{share}'.")
     free = (each for each in ([port] if port else range(_FIRST_PORT, _FIRST_PORT + 100)) if _is_free(each))
     if (chosen := next(free, None)) is None:
         raise ValueError(f"Port {port or _FIRST_PORT} cannot be used; choose another with --port.")
     arguments = ["run", str(dashboard_folder() / "app.py"), f"--server.port={chosen}"]
     if share:
-        arguments += ["--server.address=0.0.0.0", f"--browser.serverAddress={share}", *CLASS_SETTINGS]
+        arguments += [f"--server.address={_EVERYWHERE}", f"--browser.serverAddress={share}", *CLASS_SETTINGS]
         arguments += [f"--server.allowedHosts={host}" for host in (share, "localhost", _LOOPBACK)]
     if browser:
         threading.Thread(target=_open_when_ready, args=(chosen,), daemon=True).start()

@@ -27,3 +27,18 @@ def test_many_looks_are_thinned():
     looks = regions_chart(design.section()).data["regions"]["n"]
     assert looks.nunique() <= 500
     assert looks.max() == 3000
+
+
+@pytest.mark.parametrize("last", [30, 150, 500, 3000])
+def test_the_sketch_keeps_every_cell_and_each_paths_end(last):
+    design = load_example("coin").replace(looks={"last": last})
+    chart = regions_chart(design.section(), paths=design.simulate([0.5], trials=100, rng=1).paths())
+    cells, drawn = chart.data["regions"], chart.drawn
+    corners = set(drawn["outlines"][["decision", "edge", "low", "high"]].itertuples(index=False))
+    assert corners >= set(cells[["decision", "left", "low", "high"]].itertuples(index=False))
+    assert drawn["outlines"]["edge"].max() == cells["right"].max()
+    assert len(drawn["regions"].merge(cells, on=["decision", "n", "from", "to"])) == len(drawn["regions"])
+    assert drawn["regions"]["n"].nunique() <= 60
+    assert drawn["regions"]["n"].max() == last
+    assert drawn["paths"].drop_duplicates("trial", keep="last").equals(chart.data["ends"])
+    assert len(drawn["paths"]) < 6000

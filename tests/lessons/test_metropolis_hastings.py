@@ -84,3 +84,12 @@ def test_a_long_trace_keeps_its_extremes():
     chain[[1234, 400_001]] = 7, -3
     trace = trace_chart({"Chain": chain}, y_title="θ").data["trace"]
     assert (len(trace), trace.y.min(), trace.y.max(), trace.x.max()) == (800, -3, 7, 500_000)
+
+
+@pytest.mark.parametrize("window", [0.1, 1.0, 50.0])
+def test_one_long_chain_finds_the_posterior_and_its_acceptance(window):
+    chain = run_chains(window, chains=1, draws=200_000, burn_in=1000, seed=3).kept
+    assert chain.draws.shape == chain.accepted.shape == (1, 200_000)
+    assert chain.acceptance == pytest.approx(accepted_only_limit(window).acceptance, abs=0.004)
+    assert abs(chain.draws.mean() - 2.952381) < 3 * diagnose(chain.draws).monte_carlo_error
+    assert chain.draws.std() == pytest.approx(0.530263, rel=0.05)

@@ -220,7 +220,9 @@ def first_reaching(progress: Floats, sizes: Floats) -> Integers:
 
 def ratio_or(numerator: Floats, denominator: Floats, otherwise: float) -> Floats:
     shape = np.broadcast_shapes(np.shape(numerator), np.shape(denominator))
-    return floats(np.divide(numerator, denominator, out=np.full(shape, otherwise), where=denominator != 0))
+    return floats(
+        np.divide(numerator, denominator, out=np.full(shape, otherwise, float), where=denominator != 0)
+    )
 
 
 def refuse_rows(outcomes: Outcomes, bad: Booleans, reason: str) -> None:

@@ -193,3 +193,31 @@ def test_a_refused_file_leaves_the_design(edit):
     assert form.design == load_example("bhat")
     form.app.file_uploader[0].upload("good.toml", EVERY_RULE.to_toml().encode(), "application/toml")
     assert form.run().design == EVERY_RULE
+
+
+def test_another_scale_restates_the_rules_and_the_plan(edit):
+    form = edit("mortality", "Outcome").set("endpoint.effect", "Risk ratio")
+    assert (form.design.specification.rules[0].below, form.design.question.alternative) == (1, 0.666667)
+    assert "control rate of 0.3" in form.app.info[0].value
+    assert form.set("undo").design == load_example("mortality")
+
+
+@pytest.mark.parametrize(
+    ("own", "typed", "carried"),
+    [
+        ([30], "10, 20, 30, 40", (40,)),
+        ([10, 20], "10, 20, 30, 40", (10, 20, 30)),
+        ([20, 30], "10, 20, 30, 40", (20, 30, 40)),
+        ([10], "10, 20, 30, 40", (10,)),
+        ([10, 30], "12, 24, 36", (12, 36)),
+    ],
+)
+def test_a_rule_s_own_looks_follow_the_design_s(edit, own, typed, carried):
+    rule = {"decision": "success", "above": 0.2, "probability": 0.9, "looks": own}
+    form = edit(load_example("lee-liu").replace(looks=[10, 20, 30], rules=[rule]), "Looks")
+    assert form.set("looks", "30, 20").set("looks", typed).design.specification.rules[0].looks == carried
+
+
+def test_a_forecast_follows_its_decision_s_new_name(edit):
+    form = edit("lee-liu").set("rules.0.decision", "promising")
+    assert form.design.specification.rules[1].predictive == "promising"

@@ -8,19 +8,48 @@ from monitoring.charts.trial.axes import capital
 from monitoring.trials.design import Design
 from monitoring.trials.fields import plain
 from monitoring.trials.looks import Looks, look_sizes
+from monitoring.ui.editor.draft import Table
 from monitoring.ui.editor.form import Form
 
 _SPACINGS = {"even": "Evenly spaced", "listed": "Listed one by one"}
+
+
+def _sizes(looks: object) -> list[float]:
+    """No sizes while the looks are invalid."""
+    try:
+        return list(plain(look_sizes(TypeAdapter(Looks).validate_python(looks))))
+    except ValueError:
+        return []
+
+
+def carry_rules(table: Table) -> None:
+    """After a change of the design's looks, take along each rule that applies at only some of them."""
+    old, new = table["_sizes"], _sizes(table["looks"])
+    if not new or new == old:
+        return
+    table["_sizes"] = new
+    for rule in table["rules"]:
+        own = _sizes(rule.get("looks"))
+        if own and set(own) <= set(old) and (carried := _carried(own, old, new)) and carried != own:
+            rule["looks"] = carried
+
+
+def _carried(own: list[float], old: list[float], new: list[float]) -> list[float]:
+    """By position if there are as many looks. Otherwise interim looks and the last keep their roles."""
+    if len(old) == len(new):
+        return [*map(dict(zip(old, new, strict=True)).__getitem__, own)]
+    interim, last = [size for size in own if size != old[-1]], new[-1:] * (own[-1] == old[-1])
+    if interim and interim == old[-len(interim) - 1 : -1]:
+        start = 0 if interim[0] == old[0] else interim[0]
+        interim = [size for size in new[:-1] if size >= start]
+    return interim + last
 
 
 def looks_form(form: Form, key: str, design: Design, label: str = "Looks") -> None:
     looks, unit = form.value(key), design.endpoint.unit
 
     def respace(spacing: str) -> None:
-        try:
-            sizes = plain(look_sizes(TypeAdapter(Looks).validate_python(form.value(key))))
-        except ValueError:
-            sizes = plain(design.looks)
+        sizes = _sizes(form.value(key)) or plain(design.looks)
         gap = next((round(later - earlier, 9) for earlier, later in pairwise(sizes)), sizes[0])
         form.put(key, sizes if spacing == "listed" else {"first": sizes[0], "every": gap, "last": sizes[-1]})
 

@@ -1,18 +1,23 @@
 """The whole form: outcome, prior, looks, rules and planning values, one part at a time."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
+from monitoring.arrays import floats
 from monitoring.charts.trial.prior import prior_chart
+from monitoring.search.rescale import rescaled
 from monitoring.trials.design import Design
+from monitoring.trials.endpoints.two_arm_binary import TwoArmBinary
 from monitoring.trials.fields import plain
 from monitoring.ui.chart import show
 from monitoring.ui.editor.draft import draft, start_from
 from monitoring.ui.editor.form import STYLE, Form
-from monitoring.ui.editor.looks import looks_form
+from monitoring.ui.editor.looks import carry_rules, looks_form
 from monitoring.ui.editor.prior import prior_form
-from monitoring.ui.editor.rules import rules_form
+from monitoring.ui.editor.rules import ending_name, rules_form
 from monitoring.ui.editor.toolbar import examples
 from monitoring.ui.text import escape, refusals
 
@@ -59,8 +64,11 @@ def _outcome(form: Form, design: Design) -> None:
     about = "Another kind starts from its example. Undo brings this design back."
     own.select("Kind of outcome", "kind", KINDS, endpoint.kind, change, help=about)
     if effects := _EFFECTS.get(endpoint.kind):
-        about = "The values in the rules and the plan are read on this scale, so change them with it."
-        own.choice("θ is the", "effect", effects, next(iter(effects)), help=about)
+        about = "The values in the rules and the plan are restated on the new scale."
+        effect = own.value("effect", next(iter(effects)))
+        own.select("θ is the", "effect", effects, effect, partial(_rescale, design), help=about)
+        if note := st.session_state.pop("rescaled", None):
+            st.info(escape(note))
     if endpoint.outcome_kind == "measurement":
         about = "Known, unless the prior is Normal-Gamma: then it is the true value in simulations."
         own.number("Standard deviation of one observation", "sd", blank="unknown", help=about)
@@ -71,6 +79,16 @@ def _outcome(form: Form, design: Design) -> None:
         control.number("To control", 1)
     form.text("Name of the design", "name", design.name)
     form.paragraph("Notes", "notes")
+
+
+def _rescale(design: Design, effect: str) -> None:
+    try:
+        found = rescaled(design, effect)
+    except ValueError as error:
+        st.session_state["rescaled"] = f"The scale was not changed. {error}"
+    else:
+        start_from(found.design)
+        st.session_state["rescaled"] = found.note
 
 
 def _prior(form: Form, design: Design) -> None:
@@ -98,9 +116,10 @@ def _prior(form: Form, design: Design) -> None:
 
 
 def _looks(form: Form, design: Design) -> None:
-    looks_form(form, "looks", design)
+    form.table.setdefault("_sizes", plain(design.looks))
+    looks_form(replace(form, after=partial(carry_rules, form.table)), "looks", design)
     st.caption(f"Looks count {design.endpoint.unit}{' in both arms' * design.endpoint.two_arms}.")
-    form.text("A trial undecided at its last look ends as", "otherwise", "inconclusive")
+    ending_name(form, "A trial undecided at its last look ends as", "otherwise", "inconclusive")
 
 
 def _plan(form: Form, design: Design) -> None:
@@ -115,6 +134,11 @@ def _plan(form: Form, design: Design) -> None:
     if asked.control is not None or "control" in planning.table:
         label = f"True control {'rate' if endpoint.space == 'plane' else 'value'}"
         planning.number(label, "control", step=0.05, blank=f"{asked.control or 0:g}")
+    if isinstance(endpoint, TwoArmBinary) and asked.control is not None:
+        treated = endpoint.treatment_rate(floats(asked.alternative), floats(asked.control))
+        st.caption(
+            f"The alternative is a rate of {treated:.4g} on treatment against {asked.control:g} on control."
+        )
     if endpoint.outcome_kind == "count":
         return
     survival, last = endpoint.kind == "time-to-event", float(design.looks[-1])

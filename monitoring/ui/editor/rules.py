@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from copy import deepcopy
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -43,9 +44,8 @@ def rules_form(form: Form, design: Design) -> None:
         top = card.at(
             card.place.container(horizontal=True, wrap=False, vertical_alignment="center", gap="xsmall")
         )
-        top.text(
-            f"Decision of rule {index + 1}", "decision", label_visibility="collapsed", placeholder="Decision"
-        )
+        label = f"Decision of rule {index + 1}"
+        ending_name(top, label, "decision", label_visibility="collapsed", placeholder="Decision")
         if index:
             top.button(
                 ":material/arrow_upward:",
@@ -76,6 +76,19 @@ def rules_form(form: Form, design: Design) -> None:
     st.selectbox(
         "Add a rule", list(kinds), None, placeholder="Add a rule…", label_visibility="collapsed", **bound
     )
+
+
+def ending_name(form: Form, label: str, key: str, default: str = "", **options: Any) -> None:
+    """A box for an ending's name. Rules that refer to a name follow it, once no other ending has it."""
+    old = form.value(key, default)
+
+    def rename(new: str) -> None:
+        form.put(key, new)
+        if old not in _endings():
+            for rule in draft()["rules"]:
+                rule.update({name: new for name in ("predictive", "partner") if rule.get(name) == old})
+
+    form.place.text_input(label, **options, **form.bind(key, old, rename))
 
 
 def _raise(rules: list[Table], index: int) -> None:

@@ -57,7 +57,7 @@ with results:
     result = entered or worked_example(design)
     if result is None:
         st.stop()
-    verdict_panel(design, result, table.skipped if table else ())
+    verdict_panel(design, result, table.skipped if table else (), example=entered is None)
 
 for tab, view in zip(st.tabs(list(VIEWS), key="view", on_change="rerun"), VIEWS.values(), strict=True):
     if tab.open:

@@ -10,6 +10,7 @@ from monitoring.report import build_report, to_html, to_workbook
 from monitoring.trials.fields import plain
 from monitoring.ui.assurance import entered_design_prior
 from monitoring.ui.entry import current_monitoring
+from monitoring.ui.monitor.script import monitoring_lines
 from monitoring.ui.text import refusals
 from monitoring.ui.trial import in_python, trial_header
 
@@ -68,11 +69,10 @@ if state["report"] is not None:
     st.iframe(re.sub(r'<a href="#section-\d+">', "<a>", html), height=900)
 
 arguments = "".join(f", {key}={prior!r}" for key, prior in priors.items())
-if monitoring is not None:
-    arguments += ', monitoring=design.monitor(read_outcomes("data.csv"))'
+arguments += ", monitoring=result" * (monitoring is not None)
 in_python(
     design,
+    *([] if monitoring is None else monitoring_lines(design, monitoring)),
     f'write_report(design, "report.html"{arguments})',
-    imports="from monitoring import read_outcomes\n" * (monitoring is not None)
-    + "from monitoring.report import write_report",
+    imports="from monitoring.report import write_report",
 )

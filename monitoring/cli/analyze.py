@@ -194,6 +194,8 @@ def command(
             fields = _result_fields(result) | opinions
         else:
             _print_result(result, most)
+            if design.wrong_side:
+                print_text(design.wrong_side, style="yellow")
             _print_opinions(opinions)
             print_text("")
     if as_json:

@@ -2,15 +2,20 @@ import click
 
 from monitoring.cli.options import control_option, design_argument, json_option, numbers
 from monitoring.cli.output import print_json, print_table, print_text
+from monitoring.search.requirements import true_values
 from monitoring.trials.design import Design
+from monitoring.trials.endpoints.two_arm_binary import TwoArmBinary
 
 
 @click.command()
 @design_argument
-@click.option("--truth", type=numbers, metavar="VALUES", help="True values of θ, such as 0.5,0.6.")
+@click.option(
+    "--truth", type=true_values, metavar="VALUES", help="True values of θ: 0.5,0.6, or a range 0.4:0.7."
+)
 @control_option
 @click.option("--overrule", multiple=True, metavar="DECISION", help="Ignore the rules for this decision.")
 @click.option("--looks", type=numbers, metavar="SIZES", help="Where the first looks really fell: 10,23.")
+@click.option("--look", type=int, help="Two binary arms: this look's boundary at every control count.")
 @click.option("--simulate", type=int, metavar="TRIALS", help="Simulate this many trials at each truth.")
 @click.option("--seed", type=int, default=1, show_default=True, help="The simulation's seed.")
 @click.option("--full", is_flag=True, help="Add every look, the sample size's quantiles, bias and coverage.")
@@ -21,6 +26,7 @@ def command(
     control: list[float] | None,
     overrule: tuple[str, ...],
     looks: list[float] | None,
+    look: int | None,
     simulate: int | None,
     seed: int,
     full: bool,
@@ -41,7 +47,7 @@ def command(
         }
     if design.specification.accrual:
         tables["timeline"] = design.timeline()
-    section = design.section(control=control[0] if control else None)
+    section = design.section(control=control[0] if control else None, look=look)
     if as_json:
         about = {"name": design.name, "method": result.method, "warnings": design.warnings()}
         print_json(tables | about | {"boundaries": section.table()})
@@ -49,7 +55,14 @@ def command(
     print_text(design.name, style="bold")
     print_text(*design.describe())
     print_text(*design.warnings(), style="yellow")
-    print_table(section.words(), f"Boundaries: {design.endpoint.statistic_name}", most=None if full else 30)
+    title = f"Boundaries: {design.endpoint.statistic_name}"
+    if isinstance(design.endpoint, TwoArmBinary):
+        title += ", at the expected control events; --look gives a look whole" * (look is None)
+        # Beside θ, so that a rate given in its place is noticed.
+        rates = design.endpoint.treatment_rate(result.truths, result.controls)
+        tables["table"] = result.table.copy()
+        tables["table"].insert(1, "treatment_rate", rates, allow_duplicates=True)
+    print_table(section.words(), title, most=None if full or look else 30)
     at = ""
     if design.endpoint.needs_control and len(set(result.controls)) == 1:
         at = f", with the control arm at {result.controls[0]:g}"

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import click
 
 from monitoring.outcomes import read_outcomes
+from monitoring.search.requirements import true_values
 from monitoring.trials.design import Design, example_names, load_design, load_example
 from monitoring.trials.monitor import Monitoring
 
@@ -39,9 +40,9 @@ control_option = click.option(
     "--control-rate",
     "--control-mean",
     "control",
-    type=numbers,
+    type=true_values,
     metavar="VALUES",
-    help="The control arm's true value, or several. Default: the design's planning value.",
+    help="The control arm's true value, a list, or a range such as 0.15:0.45. Default: the planned one.",
 )
 
 _DATA_OPTIONS = [

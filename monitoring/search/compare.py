@@ -212,6 +212,8 @@ def compare(
         boundary: `shape`, `futility`, `binding` and `exact`, as for `rivals.group_sequential_rival`.
             `shape` may also map each family to its own.
     """
+    if design.wrong_side:
+        raise ValueError(design.wrong_side)
     alpha = usual_alpha(design) if alpha is None else alpha
     check_between("alpha", alpha, 0, 1)
     others = (

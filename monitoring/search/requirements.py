@@ -1,6 +1,7 @@
 """What the searches are asked: ranges of true values, and the alternative at which power is wanted."""
 
 import math
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,9 +17,10 @@ RANGE_POINTS = 31
 
 
 def true_values(text: str) -> list[float]:
-    """Numbers and ranges, such as "0.1, 0.15 to 0.45". A range stands for 31 evenly spaced values."""
+    """Numbers and ranges, such as "0.1, 15% to 45%". A range stands for 31 evenly spaced values."""
     values: list[float] = []
-    words = text.replace("−", "-").replace(",", " ").replace("to", " : ").replace(":", " : ").split()
+    spaced = re.sub(r"to|[:–]|(?<=[\d%])-", " : ", text.replace("−", "-").replace(",", " "))
+    words = spaced.replace(" %", "%").split()
     try:
         for before, word in zip(["", *words], words, strict=False):
             if before == ":":
@@ -32,9 +34,9 @@ def true_values(text: str) -> list[float]:
 
 
 def _finite(word: str) -> float:
-    if not math.isfinite(value := float(word)):
+    if not math.isfinite(value := float(word.removesuffix("%"))):
         raise ValueError(word)
-    return value
+    return round(value / 100, 14) if word.endswith("%") else value
 
 
 def check_power(power: float, alpha: float | None) -> None:
@@ -75,5 +77,8 @@ def alternative_for(
     leads = floats(truths[0] - target.truths)
     if (leads == 0).any() or (side * leads < 0).any():
         wanted = {1: "above", -1: "below", 0: "apart from"}[side]
-        raise ValueError(f"alternative is {truths[0]:g}; it must be {wanted} every null value.")
+        raise ValueError(
+            f"alternative is {truths[0]:g}; it must be {wanted} every null value. It is the true "
+            f"{design.endpoint.scale.name}, on the side that “{target.decisions[0]}” claims."
+        )
     return Alternative(float(truths[0]), float(controls[0]) if design.endpoint.needs_control else None)

@@ -136,6 +136,9 @@ class FrequentistVerdict:
         bounds = [f"{row[side]:.3f}" for side in ("lower", "upper") if np.isfinite(row[side])]
         against = ["there is no bound yet", "the bound is {}", "the bounds are {} and {}"][len(bounds)]
         there = f"At look {look:,}, z = {row['z']:z.3f} and {against.format(*bounds)}."
+        if "hazard_ratio" in row and row["z"] < 0:
+            # Survival software often prints z with the other sign.
+            there += f" A negative z favours control: it is a hazard ratio of {row['hazard_ratio']:.3g}."
         return [self.sentence, there.replace("-", "−")]
 
     def figures(self) -> dict[str, float | tuple[float, float]]:

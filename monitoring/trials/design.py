@@ -98,8 +98,21 @@ class Design:
         return self.specification.describe()
 
     def warnings(self) -> list[str]:
-        """A sentence for each rule that can never fire, and for each two that can hold at once."""
-        return cautions(self.regions)
+        """A sentence for each rule that can never fire, each two that can hold at once, and a wrong side."""
+        return cautions(self.regions) + ([self.wrong_side] if self.wrong_side else [])
+
+    @property
+    def wrong_side(self) -> str | None:
+        """A sentence, if the findings claim one side of the null and the alternative is on the other."""
+        asked = self.question
+        if asked.direction * (asked.alternative - asked.null) >= 0:
+            return None
+        claimed, planned = ("above", "below")[:: asked.direction]
+        return (
+            f"“{asked.decisions[0]}” claims that the {self.endpoint.scale.name} is {claimed} "
+            f"{asked.null:g}, but the planned alternative, {asked.alternative:g}, is {planned} it. "
+            "Check the rule's direction and the alternative."
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return self.specification.to_dict()

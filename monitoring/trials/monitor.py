@@ -214,6 +214,7 @@ class Monitoring:
     def describe(self) -> list[str]:
         """The verdict in a sentence, then whatever qualifies it."""
         endpoint, outcomes, lines = self.regions.endpoint, self.outcomes, self._verdict()
+        lines += self._off_plan()
         for size, stop in self.overruled_stops.items():
             lines.append(f"The stop for “{stop}” at {number(size)} {endpoint.unit} was overruled.")
         if self.pending:
@@ -235,6 +236,21 @@ class Monitoring:
                 lines.append(f"Outcomes are replayed in the order of {order}.")
             lines += endpoint.remarks(outcomes, self.latest)
         return lines + [APPROXIMATION] * (endpoint.kind == "time-to-event")
+
+    def _off_plan(self) -> list[str]:
+        """Both of these also follow from a slip: an earlier look left out, or an extra one put in."""
+        real, planned, unit = self.regions.sizes, self.planned.sizes, self.regions.endpoint.unit
+        if real[-1] < planned[-1]:
+            return [
+                f"Look {len(real):,} is the design's last, so it ends the trial at {number(real[-1])} of the "
+                f"{number(planned[-1])} {unit} planned. If it is an extra look, add one to the design."
+            ]
+        if passed := len(planned) - len(real):
+            return [
+                f"{passed:,} planned look{'s were' if passed > 1 else ' was'} passed without being held. "
+                "Real looks take the planned looks' rules in turn, so give every look that was held."
+            ]
+        return []
 
     def _verdict(self) -> list[str]:
         unit, later = self.regions.endpoint.unit, self.all_data

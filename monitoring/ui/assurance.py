@@ -16,7 +16,7 @@ from monitoring.trials.design import Design
 from monitoring.trials.fields import plain
 from monitoring.ui.chart import show
 from monitoring.ui.editor.draft import _fields
-from monitoring.ui.editor.form import Form
+from monitoring.ui.editor.form import STYLE, Form
 from monitoring.ui.editor.prior import prior_form
 from monitoring.ui.entry import current_monitoring
 from monitoring.ui.entry.state import remembered
@@ -84,9 +84,13 @@ def _design_prior_form(design: Design) -> None:
     state, endpoint = st.session_state, design.endpoint
     if state.get("design_prior_of") != endpoint:
         state["design_prior_of"], state["design_prior"] = endpoint, _starting_priors(design)
+    st.html(STYLE)
     st.markdown(
         "**Design prior**",
         help="What you believe about the truth. The trial is still analysed under the design's own prior.",
+    )
+    st.caption(
+        "It starts as the analysis prior. Put in what you expect: a vague one says little about a trial."
     )
     known_sd = endpoint.prior[0].family != "normal_gamma"
     families = tuple(one for one in endpoint.families if one not in ("flat", "normal_gamma" * known_sd))

@@ -38,6 +38,7 @@ def test_a_newcomer_goes_from_the_design_page_to_a_verdict_on_a_file(visit, sett
         page.get_by_role("button", name="Download the outcomes").click()
     assert download.value.path().read_text() == "outcome\n" + "0\n" * 12
     assert page.url.endswith(f"/monitor?design={load_example('lee-liu').to_link()}")
+    assert not page.evaluate("dispatchEvent(new Event('beforeunload', {cancelable: true}))")
 
 
 def test_typed_totals_survive_a_change_of_page(visit, settle):

@@ -114,7 +114,7 @@ def _overruling(endpoint: Endpoint, result: Monitoring | None) -> None:
 
 
 def kept_data(design: Design) -> None:
-    """Say which data are kept but not analysed, and why."""
+    """Say which data are kept but not analysed, and why. Guard them all against a reload."""
     endpoint, entry = design.endpoint, entry_for(design.endpoint)
     contents = entry.contents() | ({Z_VALUES: "the z-values"} if z_rows() else {})
     used = [entry.source, *[TOTALS] * (entry.beside_rows and entry.source != Z_VALUES)]
@@ -138,3 +138,7 @@ def kept_data(design: Design) -> None:
             )
     if contents:
         st.caption("Data are held in memory until you close or reload this tab. Download them to keep them.")
+    # The browser then asks before a reload, from whichever page.
+    held = z_rows() or any(other.contents() for other in entries().values())
+    handler = "event => event.preventDefault()" if held else "null"
+    st.html(f"<script>window.onbeforeunload = {handler}</script>", unsafe_allow_javascript=True)

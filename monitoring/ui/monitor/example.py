@@ -19,7 +19,7 @@ def worked_example(design: Design) -> Monitoring | None:
     row = st.container(horizontal=True, vertical_alignment="center")
     notice = row.container(width="stretch")
     try:
-        if row.toggle("Example", True, key="example", persist_state="session"):
+        if row.toggle("Example", True, key="simulated-example", persist_state="session"):
             result = remembered(
                 "example",
                 design,

@@ -7,8 +7,8 @@ from monitoring.ui.monitor.example import EXAMPLE_SEED
 from monitoring.ui.trial import in_python
 
 
-def monitoring_in_python(design: Design, result: Monitoring) -> None:
-    imports = "from monitoring.search.second_opinions import frequentist_verdict, other_priors"
+def monitoring_lines(design: Design, result: Monitoring) -> list[str]:
+    """Lines that end with `result` defined."""
     endpoint, given, entry = design.endpoint, result.given, entry_for(design.endpoint)
     lines, asked = [], design.question
     if given is None:
@@ -24,11 +24,18 @@ def monitoring_in_python(design: Design, result: Monitoring) -> None:
                 options |= {"sheet": entry.upload.table.sheet, **entry.choices}
                 name, note = entry.upload.name, ""
             keywords = ", ".join(f"{key}={value!r}" for key, value in options.items() if value)
+            lines.append("from monitoring import read_outcomes")
             lines.append(f"outcomes = read_outcomes({name!r}, {keywords}){note}")
-            imports, arguments = f"from monitoring import read_outcomes\n{imports}", ["outcomes", *arguments]
+            arguments.insert(0, "outcomes")
         lines.append(f"result = design.monitor({', '.join(arguments)})")
-    lines += [
+    return lines
+
+
+def monitoring_in_python(design: Design, result: Monitoring) -> None:
+    in_python(
+        design,
+        *monitoring_lines(design, result),
         "print(*result.describe(), result.history, sep='\\n')",
         "print(other_priors(result), frequentist_verdict(result), sep='\\n')",
-    ]
-    in_python(design, *lines, imports=imports)
+        imports="from monitoring.search.second_opinions import frequentist_verdict, other_priors",
+    )

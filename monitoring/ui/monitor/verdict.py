@@ -34,9 +34,11 @@ def _analyses(result: Monitoring) -> dict[str, Analysis]:
     return {"So far" if result.look is None else "At the stop": result.current}
 
 
-def verdict_panel(design: Design, result: Monitoring, skipped: tuple[int, ...] = ()) -> None:
+def verdict_panel(design: Design, result: Monitoring, skipped: tuple[int, ...], *, example: bool) -> None:
     verdict, *remarks = result.describe()
-    answer(verdict)
+    answer("In this example: " * example + verdict)
+    if design.wrong_side:
+        st.warning(escape(design.wrong_side), icon=":material/warning:")
     if result.next_look is not None:
         st.progress(min(result.n / result.next_look, 1.0))
     st.markdown("  \n".join(f"{name}: {escape(one.describe())}." for name, one in _analyses(result).items()))

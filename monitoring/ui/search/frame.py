@@ -52,7 +52,7 @@ class Frame:
         self._fold = side.expander("More settings")
         self._controls = Controls(_PREFIX, self._panel, self.answer, self._panel)
         self._texts: dict[str, str] = {}
-        asked = design.endpoint.kind, design.question.null, design.question.decisions
+        asked = design.endpoint.kind, design.endpoint.scale, design.question.null, design.question.decisions
         if st.session_state.setdefault("search-question", asked) != asked:
             st.session_state["search-question"] = asked
             for key in _OWN:
@@ -72,9 +72,8 @@ class Frame:
         )
         if power:
             self.request["power"] = second[0].number("Power", 0.01, 0.9999, 0.8, key="power", step=0.05)
-            self._typed(
-                self._panel, "Alternative", "alternative", asked.alternative, "The θ that power is for."
-            )
+            label = f"Alternative {endpoint.scale.name}"
+            self._typed(self._panel, label, "alternative", asked.alternative, "The θ that power is for.")
         chosen = self._fold.multiselect(
             "Decisions that are errors",
             self.design.decisions,

@@ -65,15 +65,13 @@ class Section:
 
     def words(self) -> pd.DataFrame:
         endpoint, columns = self.regions.endpoint, self._leading()
-        largest = endpoint.largest(self.frames)
-        floor, ceilings = (-np.inf, np.full(len(self.looks), np.inf)) if largest is None else (0, largest)
-        # Enough digits to place a boundary within a thousandth of the gap between it and its neighbours.
-        cuts = endpoint.displayed(self.partition.cuts[np.isfinite(self.partition.cuts)])
-        spread = np.ptp(cuts) / np.abs(cuts).max() if len(cuts) and np.ptp(cuts) else 1.0
-        digits = 10 if largest is not None else int(np.clip(4 - np.floor(np.log10(spread)), 5, 15))
+        largest, shown = endpoint.largest(self.frames), endpoint.displayed
+        floor = float(shown(floats(-np.inf))) if largest is None else 0
+        ceilings = np.full(len(self.looks), np.inf) if largest is None else largest
+        digits = _digits(shown(self.partition.cuts)) if largest is None else 10
 
         def phrase(first: float, last: float, ceiling: float) -> str:
-            low, high = (f"{endpoint.displayed(floats(end)):.{digits}g}" for end in (first, last))
+            low, high = f"{first:.{digits}g}", f"{last:.{digits}g}"
             if first <= floor and last >= ceiling:
                 return "any"
             if first == last:
@@ -81,12 +79,22 @@ class Section:
             return f"≤ {high}" if first <= floor else f"≥ {low}" if last >= ceiling else f"{low} to {high}"
 
         for index, decision in enumerate(self.regions.decisions):
-            rows = zip(*(ends.tolist() for ends in self.intervals(index)), ceilings.tolist(), strict=True)
+            firsts, lasts = map(shown, self.intervals(index))
+            # A region of hazard ratios can lie wholly beyond the range of a float.
+            present = firsts < lasts if largest is None else firsts <= lasts
+            rows = zip(firsts.tolist(), lasts.tolist(), present.tolist(), ceilings.tolist(), strict=True)
             columns[decision] = [
-                ", ".join(phrase(a, b, ceiling) for a, b in zip(firsts, lasts, strict=True) if a <= b) or "–"
-                for firsts, lasts, ceiling in rows
+                ", ".join(phrase(a, b, ceiling) for a, b, there in zip(*row, strict=True) if there) or "–"
+                for *row, ceiling in rows
             ]
         return pd.DataFrame(columns)
+
+
+def _digits(cuts: Floats) -> int:
+    """Enough to place a boundary within a thousandth of the gap between it and its neighbours."""
+    cuts = cuts[np.isfinite(cuts)]
+    spread = np.ptp(cuts) / np.abs(cuts).max() if len(cuts) and np.ptp(cuts) else 1.0
+    return int(np.clip(4 - np.floor(np.log10(spread)), 5, 15))
 
 
 def typical_frames(regions: Regions, control: float | None) -> Statistic:

@@ -1,6 +1,6 @@
 """What the parts of a design file share: their base class, their number types and their error messages."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from typing import Annotated, Any, TypeVar
 
@@ -61,6 +61,10 @@ def number(value: float) -> str:
 
 def listing(words: tuple[str, ...] | list[str], joint: str = "and") -> str:
     return f"{', '.join(words[:-1])} {joint} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def quoted(decisions: Iterable[str], joint: str = "or") -> str:
+    return listing([f"“{name}”" for name in decisions], joint)
 
 
 def plain(value: Any, depth: int = 0) -> Any:

@@ -55,6 +55,9 @@ def question(specification: Specification) -> Question:
     null = next((value for value in guesses if value is not None), None)
     if null is None:
         null = _unstated_null(specification, decisions)
+    elif isinstance(endpoint, TwoArmBinary) and claim and np.isfinite(claim).all() and planning.null is None:
+        # At a low control rate, only the upper of two equivalence margins may be a possible truth.
+        null = null if endpoint.possible(floats(null), floats(control or 0)) else claim[1]
     alternative = planning.alternative
     if alternative is None:
         alternative = _alternative(specification, null, direction, claim, control)

@@ -9,23 +9,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from monitoring import limits
 from monitoring.arrays import Booleans, Floats, Integers, floats
 from monitoring.exact.partition import GO_ON, Partition, overlay
 from monitoring.trials.conditions import Condition, Parts, solve
 from monitoring.trials.endpoints.base import Endpoint
 from monitoring.trials.endpoints.measured import Measured
-from monitoring.trials.endpoints.two_arm_binary import TwoArmBinary
 from monitoring.trials.fields import listing
 from monitoring.trials.forecast_table import ForecastTable
-from monitoring.trials.futures import TOLERANCE, ending_chance
+from monitoring.trials.forecasts import Forecasts
 from monitoring.trials.rules.predictive import PredictiveRule
 from monitoring.trials.scan import Paths, scan, scan_estimates
 from monitoring.trials.specification import Specification
 from monitoring.trials.statistic import Statistic
 
 _MANY_LOOKS = 5000
-_ROWS = 1024
 
 
 class Regions:
@@ -44,7 +41,6 @@ class Regions:
         endings = [*(rule.decision for rule in specification.rules), specification.otherwise]
         # The last entry keeps GO_ON as it is.
         self.decision_of = np.array([*map(self.decisions.index, endings), GO_ON])
-        self._final_planes: dict[tuple[float, float], tuple[Integers, Integers, Integers]] = {}
         self._tables: dict[tuple[int, int], ForecastTable] = {}
 
     def decision_index(self, decision: str) -> int:
@@ -82,7 +78,7 @@ class Regions:
         if (index, look) not in self._tables:
             endpoint = self.endpoint.with_prior(rule.prior)
             assert isinstance(endpoint, Measured)
-            chance = partial(self._integrated_forecast, rule.predictive, endpoint)
+            chance = partial(self._forecasts.integrated, rule.predictive, endpoint)
             frames = self.frames[look], self.frames[self.last]
             self._tables[index, look] = ForecastTable(chance, threshold, endpoint, *frames)
         return condition.met(self._tables[index, look](statistic), look)
@@ -123,6 +119,12 @@ class Regions:
         """The labels along the statistic, with all else in each frame held fixed."""
         return self._overlay([self.rule_partition(rule, looks, frames) for rule in self._rules], looks)
 
+    def along_paths(self, look: int, paths: Paths, points: Floats, precision: float) -> Partition:
+        """One look's labels along paths through its states, searched as `scan` does."""
+        looks = np.full(len(points), look)
+        search = partial(scan, looks=looks, paths=paths, points=points, precision=precision)
+        return self._overlay([self._all_hold(rule, search) for rule in self._rules], looks)
+
     def _overlay(self, by_rule: list[Partition], looks: Integers) -> Partition:
         return overlay(by_rule, partial(self.first_holding, look=looks[:, None]))
 
@@ -149,9 +151,11 @@ class Regions:
         shorter.partition = Partition(head.cuts[rows], head.labels[rows])
         return shorter
 
-    def plane(self, look: int, counts: Integers, control_counts: Integers) -> NDArray[np.int8]:
-        """The labels of every pair of counts at a planned look of two binary arms."""
-        return self.labels(look, lattice(self.frames[look], counts, control_counts)).astype(np.int8)
+    def plane(
+        self, look: int, counts: Integers, control_counts: Integers, frame: Statistic | None = None
+    ) -> NDArray[np.int8]:
+        """The labels of every pair of counts at a look of two binary arms: as planned, or at `frame`."""
+        return self.labels(look, lattice(frame or self.frames[look], counts, control_counts)).astype(np.int8)
 
     @cached_property
     def _followed(self) -> "Regions":
@@ -159,77 +163,11 @@ class Regions:
         return Regions(self.specification) if self.ignored else self
 
     @cached_property
-    def _planned_end(self) -> Partition:
-        last = np.array([self.last])
-        return self._followed.along(last, self.frames[last])
+    def _forecasts(self) -> Forecasts:
+        return Forecasts(self._followed)
 
     def _forecast(self, decision: str, endpoint: Endpoint, statistic: Statistic) -> Parts:
-        if isinstance(endpoint, Measured) and endpoint.space == "simulated":
-            return self._integrated_forecast(decision, endpoint, statistic, TOLERANCE), 0.0
-        wanted = self.decision_of == self.decisions.index(decision)
-        if isinstance(endpoint, TwoArmBinary):
-            return self._plane_forecast(wanted, endpoint, statistic), 0.0
-        final = endpoint.at_end(statistic, self.sizes[-1])
-        planned = vars(self.frames[self.last])
-        if all(np.allclose(values, planned[key], 1e-13, 0) for key, values in vars(final).items()):
-            ending = self._planned_end
-            shape: tuple[int, ...] = (-1,)
-        else:
-            frames = final.map(lambda values: np.broadcast_to(values, final.shape).ravel())
-            ending = self._followed.along(np.full(len(frames.n), self.last), frames)
-            shape = (*final.shape, -1)
-        inside = floats(wanted[ending.labels]).reshape(shape)
-        steps, cuts = np.diff(inside), ending.cuts.reshape(*shape[:-1], ending.cuts.shape[1])
-        rising, falling = inside[..., 0], floats(0)
-        for column in range(cuts.shape[-1]):
-            if (step := steps[..., column]).any():
-                beyond = endpoint.final_at_least(statistic, final, cuts[..., column])
-                rising, falling = rising + beyond * (step > 0), falling - beyond * (step < 0)
-        return rising + np.zeros(statistic.shape), falling
-
-    def _integrated_forecast(
-        self, decision: str, endpoint: Measured, statistic: Statistic, tolerance: float
-    ) -> Floats:
-        end, wanted = self._followed, self.decision_of == self.decisions.index(decision)
-
-        def ending(paths: Paths, points: Floats, precision: float) -> Partition:
-            looks = np.full(len(points), self.last)
-            search = partial(scan, looks=looks, paths=paths, points=points, precision=precision)
-            found = end._overlay([end._all_hold(rule, search) for rule in end._rules], looks)
-            return Partition(found.cuts, wanted[found.labels].astype(np.int64))
-
-        return ending_chance(endpoint, statistic, self.sizes[-1], ending, tolerance)
-
-    def _plane_forecast(self, wanted: Booleans, endpoint: TwoArmBinary, statistic: Statistic) -> Floats:
-        if statistic.n.ndim:
-            return floats(
-                [self._plane_forecast(wanted, endpoint, statistic[i]) for i in range(len(statistic.n))]
-            )
-        final = endpoint.at_end(statistic, self.sizes[-1])
-        return endpoint.final_chance(
-            statistic, final, lambda *counts: wanted[self._final_plane(final, *counts)]
-        )
-
-    def _final_plane(self, final: Statistic, counts: Integers, control_counts: Integers) -> Integers:
-        """The last look's labels. Every earlier look asks for much the same window, so it is kept."""
-        key, spans = (float(final.size), float(final.control_size)), [counts, control_counts]
-        known = self._final_planes.get(key)
-        if known is None or not all(
-            old[0] <= new[0] and new[-1] <= old[-1] for old, new in zip(known, spans, strict=False)
-        ):
-            rows, columns = (
-                np.arange(min(old[0], new[0]), max(old[-1], new[-1]) + 1)
-                for old, new in zip(known or spans, spans, strict=False)
-            )
-            what = "pairs of final counts behind a predictive rule"
-            limits.check_limit(what, len(rows) * len(columns), limits.TWO_ARM_FORECAST_STATES)
-            blocks = [
-                self._followed.labels(self.last, lattice(final, block, columns)).astype(np.int8)
-                for block in np.array_split(rows, len(rows) // _ROWS + 1)
-            ]
-            known = rows, columns, np.vstack(blocks)
-            self._final_planes[key] = known
-        return np.asarray(known[2][np.ix_(counts - known[0][0], control_counts - known[1][0])])
+        return self._forecasts(decision, endpoint, statistic)
 
 
 def goes_on(partition: Partition) -> Booleans:

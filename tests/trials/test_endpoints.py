@@ -239,3 +239,24 @@ def test_delayed_outcomes_enrol_more_than_are_analysed():
     assert table[["expected_n", "expected_enrolled", "expected_months"]].to_numpy() == pytest.approx(
         np.array([[40, 40, 13], [10, 22, 5.5]])
     )
+
+
+def test_non_inferior_survival_reproduces_rpact():
+    # rpact 4.4.0, getPowerSurvival with thetaH0 = 1.3 and allocationRatioPlanned = 1.5.
+    boundary = {"boundary": "kim-demets", "shape": 2, "alpha": 0.025, "null": 1.3, "direction": "below"}
+    futility = {"beta_spending": "hwang-shih-decani", "shape": -2, "power": 0.8, "binding": True}
+    rules = [{"decision": "success", **boundary}, {"decision": "futility", "partner": "success", **futility}]
+    plan = design("time-to-event", [120, 240, 400], rules, prior="flat", allocation=[3, 2])
+    result = plan.operating_characteristics([1, 1.3])
+    assert_allclose(result.chance("success"), [0.70210973, 0.025], atol=1e-6)
+    assert_allclose(result.expected_n, [313.93762, 232.39126], atol=1e-4)
+    assert_allclose(plan.boundaries()["success_to"], [0.76568206, 0.94426490, 1.05823308], atol=1e-6)
+
+
+@pytest.mark.parametrize(("last", "bound"), [(112, 1.9888424), (90, 1.9767937)])
+def test_overrunning_and_underrunning_reproduce_rpact(last, bound):
+    # rpact 4.4.0, with the alpha spent at 38% and 61% of the planned size given as user spending.
+    boundary = {"boundary": "lan-demets-obrien-fleming", "alpha": 0.025, "null": 0, "direction": "above"}
+    plan = design("normal", [33, 66, 100], [{"decision": "success", **boundary}], sd=1, prior="flat")
+    table = plan.rescheduled([38, 61, last]).boundaries()
+    assert_allclose(table["success_from"] * table["n"] ** 0.5, [3.4533195, 2.6508868, bound], atol=1e-6)

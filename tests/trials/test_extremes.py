@@ -101,3 +101,16 @@ def test_large_two_arm_designs_still_get_their_warnings():
 def test_a_table_that_would_take_minutes_is_refused(looks, endpoint, more):
     with pytest.raises(ValueError, match="past the limit"):
         design(looks, endpoint, 0.1, *more).boundaries()
+
+
+def test_a_region_beyond_any_hazard_ratio_is_shown_as_empty():
+    table = design(
+        [1, 5000], {"kind": "time-to-event", "prior": {"normal": [0, 0.002]}}, 1.1
+    ).protocol_table()
+    assert table.loc[0, ["success", "inconclusive"]].tolist() == ["–", "–"]
+
+
+def test_rescheduling_past_every_rule_is_refused():
+    rules = [{"decision": "futility", "below": 0.5, "probability": 0.9, "looks": [20]}]
+    with pytest.raises(ValueError, match="passes every look"):
+        Design(looks=[20, 40], endpoint=BINARY, rules=rules).rescheduled([45])

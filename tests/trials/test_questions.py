@@ -91,3 +91,7 @@ def test_few_events_on_treatment_claim_efficacy():
     question = asked(vaccine | {"effect": "ratio"}, {"decision": "success", "at_most": [35, 85]})
     assert (question.null, question.direction) == (1, -1)
     assert question.alternative < 1
+
+
+def test_the_null_of_equivalence_is_a_possible_truth():
+    assert asked(TWO, rule("equivalent", between=[-0.1, 0.1]), planning={"control": 0.05}).null == 0.1

@@ -17,6 +17,8 @@ _NODES = np.linspace(0, 1, 5)
 _QUARTIC = np.linalg.inv(np.vander(_NODES, increasing=True))
 _QUADRATIC = np.vander(_NODES, 3) @ np.linalg.inv(np.vander(_NODES[::2], 3)) @ np.eye(5)[::2]
 _LEVELS = 7
+# A cell with fewer states than this is not worth its nodes, and they are computed one by one.
+_FEW = 8
 # In probits, for the quadratic. The quartic, which is the one used, is many times closer.
 _CLOSE = 0.01
 
@@ -25,7 +27,7 @@ class ForecastTable:
     """The probability's probit over the estimate and the rest of the state, on cells that are kept.
 
     A cell is quartered only for states that might lie on either side of `threshold`, so results are
-    accurate near it and rough elsewhere. A state's result does not depend on the others that are asked for.
+    accurate near it and rough elsewhere.
     """
 
     def __init__(
@@ -42,7 +44,8 @@ class ForecastTable:
         # Nodes start one sd of the estimate's movement apart, so that no region fits between two.
         movement = np.sqrt(1 / endpoint.worth(frame) - 1 / endpoint.worth(final))
         rest = 8 / np.sqrt(frame.control_size) if self.known_sd else 6
-        self.widths = endpoint.true_sd * np.array([4 * movement, rest])
+        sd = endpoint.sd or np.sqrt(endpoint.prior[0].parameters[3] / endpoint.prior[0].parameters[2])
+        self.widths = sd * np.array([4 * movement, rest])
         self.known: dict[complex, float] = {}
 
     def __call__(self, statistic: Statistic) -> Floats:
@@ -52,10 +55,17 @@ class ForecastTable:
         for level in range(_LEVELS):
             scaled = place[:, open_] * 2**level
             corner = np.floor(scaled)
-            cell, cells = pd.factorize(corner[0] + 1j * corner[1])
+            names = corner[0] + 1j * corner[1]
+            cell = pd.factorize(names)[0]
+            lonely = np.bincount(cell)[cell] < _FEW
+            found[open_[lonely]] = special.ndtri(self.chance(statistic[open_[lonely]], self.tolerance))
+            if lonely.all():
+                break
+            open_, inside = open_[~lonely], (scaled - corner)[:, ~lonely]
+            cell, cells = pd.factorize(names[~lonely])
             values = self._at((cells[:, None, None] + _NODES[:, None] + 1j * _NODES) / 2**level)
             doubt = np.abs(values - _QUADRATIC @ values @ _QUADRATIC.T).max(axis=(1, 2))[cell]
-            found[open_] = _polynomial(_QUARTIC @ values @ _QUARTIC.T, cell, *(scaled - corner))
+            found[open_] = _polynomial(_QUARTIC @ values @ _QUARTIC.T, cell, *inside)
             open_ = open_[(doubt > _CLOSE) & (np.abs(found[open_] - self.target) < doubt)]
             if not len(open_):
                 break

@@ -21,7 +21,7 @@ from monitoring.trials.priors import columns
 from monitoring.trials.scan import Paths
 from monitoring.trials.statistic import Statistic
 
-TOLERANCE = 1e-7
+TOLERANCE = 2e-8
 # Normal scores: the points at which a path is first tried, and the first panels across the paths.
 _SCAN = np.linspace(-6.5, 6.5, 9)
 _PANELS = np.linspace(-6, 6, 17)

@@ -23,6 +23,7 @@ from monitoring.trials.specification import Specification
 from monitoring.trials.statistic import Statistic
 
 _MANY_LOOKS = 5000
+_MANY_TRIALS = 500
 
 
 class Regions:
@@ -65,6 +66,11 @@ class Regions:
         return holds
 
     def labels(self, look: int | Integers, statistic: Statistic) -> Integers:
+        in_bulk = len(statistic.shape) == 1 and statistic.shape[0] > _MANY_TRIALS and not statistic.n.ndim
+        if in_bulk and self.endpoint.space == "simulated" and isinstance(look, int):
+            planned = self.frames[look]
+            if statistic.n == planned.n and np.all(statistic.size == planned.size):
+                return self.simulated_labels(look, statistic)
         return self.first_holding([self.holds(rule, look, statistic) for rule in self._rules], look)
 
     def simulated_labels(self, look: int, statistic: Statistic) -> Integers:

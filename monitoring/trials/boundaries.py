@@ -123,28 +123,28 @@ def section(regions: Regions, control: float | None = None) -> Section:
             _plane_rows(regions, look, frames.control_value[[look]].astype(np.int64))
             for look in looks.tolist()
         ]
-        partition = _from_labels([line for (line,) in lines])
+        partition = from_labels([line for (line,) in lines])
     else:
         partition = (
             regions.along(looks, frames) if regions.endpoint.space == "simulated" else regions.partition
         )
-    return Section(regions, looks, frames, _by_decision(regions, partition))
+    return Section(regions, looks, frames, by_decision(regions, partition))
 
 
 def plane_section(regions: Regions, look: int) -> Section:
     """One look of two binary arms: a row for each count of control events."""
     controls = np.arange(int(regions.frames.control_size[look]) + 1)
     looks, chunks = np.full(len(controls), look), np.array_split(controls, len(controls) // 500 + 1)
-    partition = _from_labels([line for chunk in chunks for line in _plane_rows(regions, look, chunk)])
+    partition = from_labels([line for chunk in chunks for line in _plane_rows(regions, look, chunk)])
     frames = replace(regions.frames[looks], control_value=floats(controls))
-    return Section(regions, looks, frames, _by_decision(regions, partition))
+    return Section(regions, looks, frames, by_decision(regions, partition))
 
 
 def _plane_rows(regions: Regions, look: int, control_counts: Integers) -> list[np.typing.NDArray[np.int8]]:
     return list(regions.plane(look, np.arange(int(regions.frames.size[look]) + 1), control_counts).T)
 
 
-def _from_labels(lines: list[np.typing.NDArray[np.int8]]) -> Partition:
+def from_labels(lines: list[np.typing.NDArray[np.int8]]) -> Partition:
     changes = [np.flatnonzero(np.diff(line)) + 1 for line in lines]
     cuts = np.full((len(lines), max(map(len, changes))), np.inf)
     labels = np.full((len(lines), cuts.shape[1] + 1), GO_ON)
@@ -154,5 +154,5 @@ def _from_labels(lines: list[np.typing.NDArray[np.int8]]) -> Partition:
     return Partition(cuts, labels)
 
 
-def _by_decision(regions: Regions, partition: Partition) -> Partition:
+def by_decision(regions: Regions, partition: Partition) -> Partition:
     return overlay([partition], lambda labels: regions.decision_of[labels[0]])

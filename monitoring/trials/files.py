@@ -3,9 +3,11 @@
 import base64
 import json
 import os
+import re
 import tomllib
 import zlib
 from pathlib import Path
+from textwrap import fill
 from typing import Any
 
 import tomli_w
@@ -33,7 +35,13 @@ def read_toml(path: PathLike) -> dict[str, Any]:
 
 
 def to_toml(fields: dict[str, Any]) -> str:
-    return tomli_w.dumps(fields)
+    """Lists of numbers, which tomli-w gives a line each, run on as a person would type them."""
+
+    def run_on(found: re.Match[str]) -> str:
+        numbers = " ".join(found[1].split()).rstrip(",")
+        return f"[{fill(numbers, 100, subsequent_indent='    ', break_on_hyphens=False)}]"
+
+    return re.sub(r"\[\n((?: +[-+.\de]+,\n)+) *\]", run_on, tomli_w.dumps(fields))
 
 
 def write_whole(path: PathLike, data: bytes) -> None:

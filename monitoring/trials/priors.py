@@ -118,7 +118,11 @@ def tail_freedom(prior: Prior) -> float:
 
 def describe_prior(prior: Prior) -> str:
     weighted = _weighted(prior)
-    names = [FAMILIES[part.family].format(*map(number, part.parameters)) for _, part in weighted]
+    # A comma for thousands would read as one more parameter.
+    names = [
+        FAMILIES[part.family].format(*(number(value).replace(",", "") for value in part.parameters))
+        for _, part in weighted
+    ]
     if len(names) == 1:
         return names[0]
     return " + ".join(f"{weight:.6g} × {name}" for (weight, _), name in zip(weighted, names, strict=True))

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from monitoring.arrays import floats
-from monitoring.trials.boundaries import Section, _by_decision, _from_labels, section
+from monitoring.trials.boundaries import Section, by_decision, from_labels, section
 from monitoring.trials.endpoints.measured import Measured
 from monitoring.trials.regions import Regions, lattice
 from monitoring.trials.statistic import Statistic
@@ -29,13 +29,13 @@ def real_section(regions: Regions, seen: Statistic, control: float | None) -> Se
         return section(regions)
     frames, looks = Statistic.join([seen, _later(regions, seen, control)]), np.arange(regions.last + 1)
     if regions.endpoint.space != "plane":
-        return Section(regions, looks, frames, _by_decision(regions, regions.along(looks, frames)))
+        return Section(regions, looks, frames, by_decision(regions, regions.along(looks, frames)))
     lines = []
     for look in looks.tolist():
         frame = frames[look]
         counts = lattice(frame, np.arange(int(frame.size) + 1), np.array([int(frame.control_value)]))
         lines.append(regions.labels(look, counts)[:, 0].astype(np.int8))
-    return Section(regions, looks, frames, _by_decision(regions, _from_labels(lines)))
+    return Section(regions, looks, frames, by_decision(regions, from_labels(lines)))
 
 
 def _later(regions: Regions, seen: Statistic, control: float | None) -> Statistic:

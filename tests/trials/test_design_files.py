@@ -31,6 +31,14 @@ def test_a_file_from_notepad_opens():
     assert Design.from_toml(text.replace("\n", "\r\n").encode("utf-8-sig")) == load_example("coin")
 
 
+def test_a_saved_file_reads_as_if_typed():
+    rules = [RULE | {"probability": [1e-05] * 499 + [0.9]}]
+    design = Design(**COIN | {"rules": rules, "notes": "[\n    1,\n]"})
+    assert "beta = [2, 9]" in design.to_toml()
+    assert '[[rules]]\ndecision = "success"' in design.to_toml()
+    assert Design.from_toml(design.to_toml()) == design
+
+
 def test_python_values_are_accepted():
     design = Design(
         **COIN

@@ -86,7 +86,7 @@ class Criterion(Model):
         return f"{self.label(symbol)[:-1]} | data) exceeds {describe_thresholds(self.probability)}"
 
 
-class PosteriorRule(Rule, Criterion):
+class PosteriorRule(Criterion, Rule):
     """With `standard`, the region is one of θ minus an uncertain standard rate (Thall and Simon 1994)."""
 
     standard: Prior | None = None

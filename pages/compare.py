@@ -5,6 +5,7 @@ from monitoring.ui.compare_views import PARTS, summary_table, thresholds
 from monitoring.ui.current import adopt
 from monitoring.ui.text import escape, refusals
 from monitoring.ui.trial import in_python, trial_header
+from monitoring.ui.work import go_ahead
 
 design = trial_header("Compare")
 part = st.segmented_control(
@@ -23,6 +24,8 @@ panel = panel.container(gap="xsmall")
 
 with refusals(answer, stop=True), results:
     settings = chosen_settings(design, panel, notices)
+    if not go_ahead(design, "Compare", times=0, seconds=settings.seconds(), patience=8, key=settings.work):
+        st.stop()
     with st.spinner("Evaluating each design…"):
         compared = comparison(settings, notices)
     answer.markdown(escape(PARTS[str(part)](compared)))

@@ -32,10 +32,19 @@ def rough_seconds(design: Design) -> float:
         return 0.02 * looks * parts
     if endpoint.space == "estimate":
         return float(6e-5 * looks**1.5 + 2e-5 * looks * parts * len(rules))
-    size = 0.0 if endpoint.kind == "count" else float(design.looks[-1])
+    size = float(design.looks[-1])
+    if endpoint.kind == "count":
+        size *= _highest_rate(design)
     forecasts = sum(isinstance(rule, PredictiveRule) for rule in rules) * 3e-8 * looks * size
     boundaries = sum(isinstance(rule, BoundaryRule) for rule in rules) * 6e-5 * looks**1.5
-    return float(parts * (5e-6 * looks * len(rules) + forecasts) + boundaries + 4e-7 * size)
+    return float(parts * (5e-6 * looks * len(rules) + forecasts) + boundaries + 2e-7 * size * looks**0.5)
+
+
+def _highest_rate(design: Design) -> float:
+    """Of the rates that a design for counts names, in its claims and its plan."""
+    specification = design.specification
+    ends = [end for rule in specification.rules for end in rule.claim(specification) or ()]
+    return max(rate for rate in (*ends, design.question.null, design.question.alternative) if rate < np.inf)
 
 
 def quick_results(

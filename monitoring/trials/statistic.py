@@ -36,7 +36,8 @@ class Statistic:
 
     def __getitem__(self, index: Any) -> "Statistic":
         """Index the fields that vary; those that are one number stay so."""
-        return self.map(lambda values: values[index] if np.ndim(values) else values)
+        fields = vars(self).values()
+        return Statistic(*[floats(each[index]) if getattr(each, "ndim", 0) else each for each in fields])
 
     def at(self, value: Floats) -> "Statistic":
         return replace(self, value=value)

@@ -1,5 +1,6 @@
 """The Compare page's controls, and the comparison that they ask for."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -11,6 +12,7 @@ from monitoring import limits
 from monitoring.frequentist import BOUNDARIES, SPENDING_FAMILIES
 from monitoring.search.compare import Comparison, contender, side_by_side, usual_alpha, usual_rivals
 from monitoring.search.compare_contender import Contender, check_comparable
+from monitoring.search.overview import rough_seconds
 from monitoring.search.rivals import RIVALS, USUAL_SHAPES, suitable_rivals
 from monitoring.trials.design import Design
 from monitoring.ui.controls import Controls
@@ -31,6 +33,17 @@ class Settings:
     rivals: tuple[str | Design, ...]
     options: dict[str, Any]
     shapes: dict[str, float]
+
+    @property
+    def work(self) -> Hashable:
+        """The settings that decide how long the comparison takes."""
+        return self.rivals, self.options["matched"]
+
+    def seconds(self) -> float:
+        """Roughly. A boundary is solved look by look, and matching solves each design a dozen times."""
+        own, boundary = rough_seconds(self.design), 2e-4 * len(self.design.looks)
+        rivals = (own + boundary if isinstance(it, str) else rough_seconds(it) for it in self.rivals)
+        return (own + sum(rivals)) * (12 if self.options["matched"] else 1)
 
     def script(self) -> list[str]:
         """The lines of Python that give this comparison."""

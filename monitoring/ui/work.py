@@ -9,7 +9,6 @@ from monitoring.search.overview import rough_seconds
 from monitoring.trials.design import Design
 
 Result = TypeVar("Result")
-_PATIENCE_SECONDS = 3
 _KEPT = 24
 
 
@@ -33,11 +32,17 @@ def kept(design: Design, key: Hashable, compute: Callable[[], Result]) -> Result
 
 
 def go_ahead(
-    design: Design, label: str, *, times: float = 1, seconds: float = 0, key: Hashable = None
+    design: Design,
+    label: str,
+    *,
+    times: float = 1,
+    seconds: float = 0,
+    patience: float = 3,
+    key: Hashable = None,
 ) -> bool:
     """Whether to do `times` the work of an evaluation, and `seconds` more. If that is long, a button asks."""
     seconds += times * kept(design, "seconds", lambda: rough_seconds(design))
-    if seconds <= _PATIENCE_SECONDS:
+    if seconds <= patience:
         return True
     agreed: set[Hashable] = kept(design, "agreed", set)
     if (label, key) not in agreed:

@@ -58,11 +58,14 @@ def boundaries_chart(comparison: Comparison, scale: str = "z", *, height: int = 
         table = table[np.isfinite(table[scale]) & ~(ratio & (table[scale] <= 0))]
     lines = table.groupby(["design", "decision", "edge"], sort=False)
     length, place = lines.n.transform("size"), lines.cumcount()
-    table = table.assign(dot=length <= _MOST_DOTS)[(length - 1 - place) % -(-length // _MOST_POINTS) == 0]
     columns = ["design", "decision", "finding", "edge", "dot", "n", scale]
+    table = table.assign(dot=length <= _MOST_DOTS)[columns]
+    drawn, targets = (
+        table[(length - 1 - place) % -(-length // most) == 0] for most in (_MOST_POINTS, _MOST_DOTS)
+    )
     titles = size_title(endpoint), comparison.scales[scale]
     spec = _boundaries(_palette(comparison.designs), scale, *titles, ratio, height)
-    return Chart(spec, {"boundaries": table[columns]})
+    return Chart(spec, {"boundaries": drawn}, {"boundaries": drawn, "targets": targets})
 
 
 def looks_chart(errors: pd.DataFrame, design: Design, *, height: int = HEIGHT) -> Chart:
@@ -141,7 +144,7 @@ def _boundaries(
         ],
     )
     lines = _lines(bounds.encode(dashes, detail=["decision:N", "edge:N"]), colours)
-    return alt.layer(*lines, dots).properties(height=height)
+    return alt.layer(*lines, dots.properties(data=alt.NamedData("targets"))).properties(height=height)
 
 
 @specification

@@ -107,7 +107,8 @@ def _targets(cells: pd.DataFrame, place: Integers, stride: int) -> pd.DataFrame:
         return cells
     lefts = np.empty(place.max() + 1)
     lefts[place] = cells["left"]
-    return cells.assign(left=lefts[np.maximum(place - stride + 1, 0)])[(place.max() - place) % stride == 0]
+    shown = np.flatnonzero((place.max() - place) % stride == 0)
+    return cells.assign(left=lefts[np.maximum(place - stride + 1, 0)]).take(shown)
 
 
 def is_logarithmic(section: Section, axis: Axis) -> bool:

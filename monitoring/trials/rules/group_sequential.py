@@ -1,6 +1,7 @@
 """Frequentist boundaries as rules: one for efficacy, and one for futility that names it as its partner."""
 
 from dataclasses import replace
+from functools import lru_cache
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -15,6 +16,12 @@ from monitoring.trials.fields import Name, Number, Probability, number
 from monitoring.trials.looks import Looks, look_sizes
 from monitoring.trials.rules.base import Claim, Direction, Forecast, Rule, Setting, check_inside, side_of
 from monitoring.trials.rules.fixed import count_condition, z_condition
+
+
+# The two sides of a boundary are two rules, which ask for the same bounds one after the other.
+@lru_cache(maxsize=1)
+def _planned_bounds(plan: GroupSequential) -> Bounds:
+    return plan.bounds
 
 
 class SpendingRule(Rule):
@@ -83,7 +90,7 @@ class BoundaryRule(SpendingRule):
         plan, planned = self.plan(sizes, futility), self.planned_sizes(sizes)
         looks = np.unique(np.concatenate([sizes[rule.positions(sizes)] for rule in (self, futility or self)]))
         if np.array_equal(looks / planned[-1], plan.fractions):
-            return looks, plan.bounds
+            return looks, _planned_bounds(plan)
         if len(looks) != len(plan.fractions) and (plan.efficacy_looks or plan.futility_looks):
             raise ValueError(
                 "a planned look cannot be skipped where efficacy and futility have different looks"

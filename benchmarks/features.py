@@ -76,7 +76,8 @@ def _draws(count: int) -> np.typing.NDArray[np.float64]:
 
 
 # Each power is what the method needs. A look's live states span √n counts, or √n by √n in two arms, and a
-# look of a normal outcome needs √looks nodes. Backward induction and predictions visit every count.
+# look of a normal outcome needs √looks nodes. Backward induction and predictions visit every count,
+# and the continued fraction of a beta's tail takes up to √n terms.
 FEATURES = [
     Feature("Evaluate one binary arm", "looks", (70, 700, 7000), 1.5, _on(one_arm, _table)),
     Feature(
@@ -149,7 +150,7 @@ FEATURES = [
     Feature("Drift of the control rate", "patients", (30, 300, 3000), 2, _on(two_arms, drift)),
     Feature("Read a file", "rows", DRAWS, 1, lambda size: read_outcomes(patients_file(size), kind="binary")),
     Feature(
-        "Monitor", "looks", (70, 7000, 70_000), 1, lambda size: one_arm(size).monitor(_tosses(size)).history
+        "Monitor", "looks", (70, 7000, 70_000), 1.5, lambda size: one_arm(size).monitor(_tosses(size)).history
     ),
     Feature(
         "Other priors' verdicts",

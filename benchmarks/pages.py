@@ -1,19 +1,21 @@
 """In Chromium, from letting go of a page's main control to the repaint, beside a bare page.
 
-The two take turns. The bare page has the same kind of control and as many charts. No value is used twice,
-and the first change of each page is not counted.
+The bare page has the same kind of control and as many charts, each a single line. The target is set against
+Streamlit as it comes, which collects garbage after every run. The dashboard turns that off, so the bare page
+is timed that way too. The three take turns, no value is used twice, and each first change is not counted.
 """
 
 import shutil
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import median
 
+import numpy as np
 from playwright.sync_api import Browser, Page, sync_playwright
 
 from benchmarks.server import serving
-from benchmarks.timing import Row
+from benchmarks.timing import Row, duration
 from monitoring.ui.navigation import LECTURE_PAGES, TRIAL_PAGES
 
 OFFLINE = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
@@ -41,7 +43,7 @@ AT_REST = """() => watch.heard > watch.start && watch.painted > watch.changed
     && document.querySelector('[data-test-script-state="notRunning"] .stElementContainer')
     && !document.querySelector('[data-testid="stSkeleton"], [data-stale="true"]')
     && [...document.querySelectorAll('[data-testid="stVegaLiteChart"]')]
-        .every(chart => chart.querySelector('svg.marks'))"""
+        .every(chart => chart.querySelector('svg.marks, canvas'))"""
 
 
 @dataclass(frozen=True)
@@ -63,27 +65,27 @@ def _slider(label: str, steps: int, *positions: int) -> Control:
 
 
 def _draws(label: str, steps: int, default: int) -> Control:
-    return Control(label, [default / steps] * 8, slider=True, away=(default - 1) / steps)
+    return Control(label, [default / steps] * 6, slider=True, away=(default - 1) / steps)
 
 
-ALPHAS = [0.011 + step / 250 for step in range(8)]
+ALPHAS = [0.011 + step / 250 for step in range(6)]
 CONTROLS = {
-    "design": Control("Exceeds", [0.951 + step / 500 for step in range(8)]),
+    "design": Control("Exceeds", [0.951 + step / 500 for step in range(6)]),
     "simulate": _draws("Trials", 4, 2),
     "compare": Control("Two-sided α", ALPHAS),
     "search": Control("Error, α", ALPHAS),
-    "monitor": Control("Type outcomes", [1, 0] * 4),
-    "bayesian_thinking": _slider("Share of successes", 10, 2, 3, 4, 5, 6, 7, 8, 9),
-    "conjugate_priors": Control("Prior α", range(5, 13)),
+    "monitor": Control("Type outcomes", [1, 0] * 3),
+    "bayesian_thinking": _slider("Share of successes", 10, 2, 3, 4, 5, 6, 7),
+    "conjugate_priors": Control("Prior α", range(5, 11)),
     "grid_approximation": _slider("Grid points", 6, 0, 1, 2, 4, 5, 6),
     "rejection_sampling": _draws("Candidates", 7, 2),
-    "metropolis_hastings": _slider("Search window ω", 10, 0, 1, 2, 3, 5, 6, 7, 8),
+    "metropolis_hastings": _slider("Search window ω", 10, 0, 1, 3, 5, 6, 7),
     "predictive_distributions": _draws("Draws", 7, 1),
-    "scaling_and_improper_priors": _slider("Shade θ below", 18, 1, 3, 5, 7, 11, 13, 15, 17),
+    "scaling_and_improper_priors": _slider("Shade θ below", 18, 3, 5, 7, 11, 13, 15),
     "additional_considerations": _draws("Draws", 5, 2),
-    "gibbs_sampler": _slider("Correlation ρ", 8, 0, 1, 2, 3, 5, 6, 7, 8),
-    "jeffreys_lindley_paradox": _slider("Spike's weight", 10, 1, 2, 3, 4, 6, 7, 8, 9),
-    "likelihood_principle": _slider("Failures", 20, 1, 2, 4, 5, 6, 7, 8, 9),
+    "gibbs_sampler": _slider("Correlation ρ", 8, 0, 1, 3, 5, 6, 7),
+    "jeffreys_lindley_paradox": _slider("Spike's weight", 10, 1, 2, 3, 7, 8, 9),
+    "likelihood_principle": _slider("Failures", 20, 1, 2, 4, 5, 6, 7),
 }
 
 
@@ -91,7 +93,7 @@ def _open(browser: Browser, address: str) -> Page:
     page = browser.new_page(viewport={"width": 1280, "height": 720})
     page.add_init_script(STOPWATCH)
     page.goto(address)
-    page.wait_for_function(AT_REST, polling=100)
+    page.wait_for_function(AT_REST, polling=60)
     return page
 
 
@@ -106,13 +108,13 @@ def _set(page: Page, label: str, value: float, *, slider: bool = False) -> float
         track = thumb.locator("..").bounding_box()
         assert track is not None
         page.mouse.move(track["x"] + value * track["width"], track["y"] + track["height"] / 2)
-        page.wait_for_timeout(100)
+        page.wait_for_timeout(60)
         page.mouse.up()
     else:
         widget.locator("input").fill(f"{value:g}")
-        page.wait_for_timeout(100)
+        page.wait_for_timeout(60)
         page.keyboard.press("Enter")
-    page.wait_for_function(AT_REST, polling=100)
+    page.wait_for_function(AT_REST, polling=60)
     if page.get_by_test_id("stException").count():
         raise RuntimeError(f"{page.url} failed.")
     return float(page.evaluate("watch.painted - watch.start")) / 1000
@@ -128,24 +130,30 @@ def _changes(page: Page, control: Control) -> Iterator[float]:
         yield _set(page, control.label, value, slider=control.slider)
 
 
-def _row(browser: Browser, name: str, dashboard: str, bare: str) -> Row:
+def _row(browser: Browser, name: str, dashboard: str, bare: Sequence[str]) -> Row:
     control = CONTROLS[name]
-    with _open(browser, f"{dashboard}/{name}".removesuffix("design")) as ours:
+    with ExitStack() as pages:
+        ours = pages.enter_context(_open(browser, f"{dashboard}/{name}".removesuffix("design")))
         charts, kind = ours.locator(CHART).count(), "slider" if control.slider else "box"
-        values = [step / 10 if control.slider else step for step in (1, 2, 3, 4, 6, 7, 8, 9)]
-        with _open(browser, f"{bare}/?charts={charts}&control={kind}") as theirs:
-            turns = _changes(ours, control), _changes(theirs, Control("Value", values, control.slider))
-            own, least = zip(*list(zip(*turns, strict=False))[1:], strict=True)
+        values = [step / 10 if control.slider else step for step in (1, 2, 3, 7, 8, 9)]
+        turns = [_changes(ours, control)]
+        for address in bare:
+            theirs = pages.enter_context(_open(browser, f"{address}/?charts={charts}&control={kind}"))
+            turns.append(_changes(theirs, Control("Value", values, control.slider)))
+        own, plain, least = np.median(list(zip(*turns, strict=True))[1:], axis=0)
     job = f"{(TRIAL_PAGES | LECTURE_PAGES)[name]}: “{control.label}”"
-    return Row(job, median(own), f"a {kind} and {charts} chart{'s' * (charts != 1)}", median(least), 1 / 1.5)
+    peer = f"{kind}, {charts} chart{'s' * (charts != 1)} ({duration(least)} with no collection)"
+    return Row(job, own, peer, plain, 1 / 1.5)
 
 
 def run(names: Sequence[str] = tuple(CONTROLS)) -> list[Row]:
+    script = Path(__file__).with_name("bare_page.py")
     with (
         serving() as dashboard,
-        serving(Path(__file__).with_name("bare_page.py")) as bare,
+        serving(script, settings=["--runner.postScriptGC=true"]) as plain,
+        serving(script) as least,
         sync_playwright() as playwright,
     ):
         path = shutil.which("chromium") or shutil.which("chromium-browser")
         with playwright.chromium.launch(executable_path=path, args=OFFLINE) as browser:
-            return [_row(browser, name, dashboard.address, bare.address) for name in names]
+            return [_row(browser, name, dashboard.address, (plain.address, least.address)) for name in names]

@@ -12,6 +12,8 @@ from monitoring.trials.calibrate import UnattainableError
 from monitoring.trials.design import Design, example_names, load_design, load_example
 from monitoring.trials.fields import DesignError
 
+__version__ = "0.1.0"
+
 __all__ = [
     "Design",
     "DesignError",

@@ -11,7 +11,8 @@ from monitoring.inference.summary import summarize
 from monitoring.lessons.likelihood_principle import Experiment, optional_stopping
 from monitoring.ui.chart import show
 from monitoring.ui.lesson import Lesson, lesson
-from monitoring.ui.summary_panel import percent_text, probability_text, summary_panel
+from monitoring.ui.summary_panel import probability_text, summary_panel
+from monitoring.wording import percent
 
 
 def read_experiment(page: Lesson) -> tuple[Experiment, float]:
@@ -132,9 +133,9 @@ def stopping(page: Lesson) -> None:
         f"No run of {most} tosses passes {threshold:g}, so **no claim is ever made**."
         if np.isnan(result.wrong[-1])
         else f"Peeking after every toss calls a fair coin biased to heads in "
-        f"**{percent_text(result.peeking[-1])}** "
-        f"of runs, against {percent_text(result.one_look[-1])} with one look. Yet among coins drawn from the "
-        f"prior, only **{percent_text(result.wrong[-1])}** of those claims are wrong."
+        f"**{percent(result.peeking[-1])}** "
+        f"of runs, against {percent(result.one_look[-1])} with one look. Yet among coins drawn from the "
+        f"prior, only **{percent(result.wrong[-1])}** of those claims are wrong."
     )
     colours = {"Fair coin, peeking": VERMILION, "Fair coin, one look": GREY, "Claims that are wrong": BLUE}
     series = dict(zip(colours, (result.peeking, result.one_look, result.wrong), strict=True))

@@ -15,7 +15,8 @@ from monitoring.lessons.conjugate_priors import read_numbers
 from monitoring.ui.chart import show
 from monitoring.ui.conjugate import FAMILIES
 from monitoring.ui.lesson import Lesson, lesson
-from monitoring.ui.summary_panel import number_text, percent_text, summary_panel
+from monitoring.ui.summary_panel import number_text, summary_panel
+from monitoring.wording import percent
 
 CLUMPED = "0 0 7 0 1 0 0 12 3 0 0 0 5 0 9 1 0 0 2 0 6 0 0 14 0 1 0 4 0 0"
 STEADY = "2 1 3 2 0 4 2 3 1 2 5 1 2 3 0 2 4 1 3 2 1 6 2 0 3 2 1 4 2 1"
@@ -113,8 +114,8 @@ def prior_check(page: Lesson) -> None:
     summary = summarize(predictive)
     negative, vast = summary.probability(below=0), summary.probability(above=300)
     page.takeaway(
-        f"This prior expects **{percent_text(negative)}** of people to have a negative blood pressure, and "
-        f"{percent_text(vast)} to be above 300 mm Hg. "
+        f"This prior expects **{percent(negative)}** of people to have a negative blood pressure, and "
+        f"{percent(vast)} to be above 300 mm Hg. "
         + ("It fails the check." if negative + vast > 0.01 else "It passes this check.")
     )
     name = "Prior predictive"

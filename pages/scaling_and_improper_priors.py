@@ -12,7 +12,8 @@ from monitoring.lessons import scaling_and_improper_priors as scaling
 from monitoring.lessons.conjugate_priors import read_numbers
 from monitoring.ui.chart import show
 from monitoring.ui.lesson import Lesson, lesson
-from monitoring.ui.summary_panel import number_text, percent_text, summary_panel
+from monitoring.ui.summary_panel import number_text, summary_panel
+from monitoring.wording import percent
 
 
 def change_of_variables(page: Lesson) -> None:
@@ -43,7 +44,7 @@ def change_of_variables(page: Lesson) -> None:
     where = f"above {low:.3g}" if high == np.inf else f"below {high:.3g}"
     page.takeaway(
         f"“θ below {cut:g}” and “φ {where}” are one event, so both shaded areas are "
-        f"**{percent_text(before.probability(below=cut))}**. The curves differ because the axis is stretched."
+        f"**{percent(before.probability(below=cut))}**. The curves differ because the axis is stretched."
     )
     for curve, title, shade, window, name in (
         (prior, "Probability θ", (0.0, cut), (0.0, 1.0), "theta"),

@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+from monitoring import __version__
+
 COMMANDS = (
     "examples",
     "evaluate",
@@ -43,7 +45,7 @@ class _Commands(click.Group):
     help="Serve a class: listen on the network, for visitors who type this name or address of yours.",
 )
 @click.option("--browser/--no-browser", default=True, help="Whether to open the dashboard in a browser.")
-@click.version_option(package_name="monitoring")
+@click.version_option(__version__, prog_name="monitoring")
 @click.pass_context
 def main(context: click.Context, port: int | None, share: str | None, browser: bool) -> None:
     """Sequential Bayesian monitoring. Without a command, open the dashboard.

@@ -143,7 +143,11 @@ def _print_opinions(found: Fields) -> None:
 @click.option(
     "--boundary", metavar="NAME", help=f"Also give this boundary's verdict, such as {USUAL_BOUNDARY}."
 )
-@click.option("--alpha", type=float, help="The boundary's type I error in all. Default: 0.025 a side.")
+@click.option(
+    "--alpha",
+    type=float,
+    help="The boundary's type I error in all. Default: as in compare; with --z, 0.025 a side.",
+)
 @click.option("--shape", type=float, help="The parameter of a boundary that has one.")
 @click.option(
     "--z", type=numbers, metavar="VALUES", help="Log-rank z-values, positive for benefit: 1.68,2.24."

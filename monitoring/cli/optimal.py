@@ -2,6 +2,7 @@ import click
 
 from monitoring.cli.options import design_named, inline_table, json_option, numbers
 from monitoring.cli.output import print_json, print_table, print_text
+from monitoring.search.compare import USUAL_ALPHA, usual_one_sided_alpha
 from monitoring.search.optimal import BINDING, find_optimum
 from monitoring.trials.design import Design
 
@@ -32,7 +33,7 @@ weights_option = click.option(
 @click.argument("design", type=design_named, required=False)
 @click.option("--null", type=float, help="θ under the null hypothesis.")
 @click.option("--alternative", type=float, help="The θ at which the power holds.")
-@click.option("--alpha", type=float, default=0.025, show_default=True, help="The one-sided type I error.")
+@click.option("--alpha", type=float, help="The one-sided type I error. Default: the design's, or 0.025.")
 @click.option("--power", type=float, default=0.9, show_default=True, help="The power at the alternative.")
 @click.option("--looks", type=numbers, metavar="SIZES", help="The sizes at the looks, such as 17,37.")
 @click.option(
@@ -52,7 +53,7 @@ def command(
     design: Design | None,
     null: float | None,
     alternative: float | None,
-    alpha: float,
+    alpha: float | None,
     power: float,
     looks: list[float] | None,
     max_n: int | None,
@@ -64,14 +65,17 @@ def command(
 ) -> None:
     """The boundaries with the least expected size, and the bound that no design can beat.
 
-    A DESIGN supplies whichever of the endpoint, null, alternative and looks are not given.
+    A DESIGN supplies whichever of the endpoint, null, alternative, alpha and looks are not given.
     """
     if (looks is not None and max_n is not None) or (every is not None and max_n is None):
         raise ValueError("Give the looks either as --looks, or as --max-n with or without --every.")
     schedule: object = looks if max_n is None else {"every": 1 if every is None else every, "last": max_n}
     if design is not None:
+        if alternative is None and design.wrong_side:
+            raise ValueError(design.wrong_side)
         null = design.question.null if null is None else null
         alternative = design.question.alternative if alternative is None else alternative
+        alpha = usual_one_sided_alpha(design) if alpha is None else alpha
         endpoint = endpoint or design.to_dict()["endpoint"]
         schedule = design.looks if schedule is None else schedule
     if null is None or alternative is None or schedule is None:
@@ -79,7 +83,7 @@ def command(
     found = find_optimum(
         null=null,
         alternative=alternative,
-        alpha=alpha,
+        alpha=USUAL_ALPHA if alpha is None else alpha,
         power=power,
         looks=schedule,
         weights=weights,

@@ -12,11 +12,12 @@ from monitoring.charts.trial.regions import regions_chart
 from monitoring.report.model import Blocks, Column, Figure, Table, Text, column, written
 from monitoring.report.priors import contender_columns, drift_table
 from monitoring.report.protocol import EXAMPLE_SEED
-from monitoring.report.subject import FIGURE_HEIGHT, Subject, data_columns, quoted
+from monitoring.report.subject import FIGURE_HEIGHT, Subject, data_columns
 from monitoring.search.compare import contender, side_by_side, usual_alpha
 from monitoring.search.compare_contender import Contender
 from monitoring.search.rivals import RIVALS, findings
 from monitoring.trials.evaluate import OperatingCharacteristics
+from monitoring.trials.fields import quoted
 from monitoring.trials.planning import default_truths
 
 _PRINTED_LOOKS = 12
@@ -54,12 +55,13 @@ def error_and_power(subject: Subject) -> Blocks:
         f"The null and the alternative are in bold. {subject.results.method}",
     )
     if optional:
-        result = design.operating_characteristics(
-            subject.truths, control=subject.own.control, overrule=optional
-        )
-        columns = _decision_columns(subject, result, optional)
+        binding = {rule.decision for rule in design.specification.rules if rule.binding}
+        gone = tuple(name for name in optional if name not in binding)
+        columns = _decision_columns(subject, subject.own.overruled_at(subject.truths), gone)
         yield subject.by_truth(
-            "Stops overruled", caption.format(f"every stop for {quoted(optional)} overruled"), columns
+            "Stops overruled",
+            caption.format(f"every non-binding stop for {quoted(optional)} overruled"),
+            columns,
         )
     else:
         yield Text("The design has no non-binding stop, so there is no error with futility overruled.", "gap")

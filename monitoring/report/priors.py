@@ -8,10 +8,9 @@ from monitoring.report.subject import FIGURE_HEIGHT, Subject
 from monitoring.search.assurance import Assurance
 from monitoring.search.compare_contender import Contender
 from monitoring.search.influence import METHODS, Drift, TippingPoint, effective_sample_sizes
+from monitoring.search.reference_priors import describe_priors
 from monitoring.trials.design import Design
-from monitoring.trials.endpoints.base import Endpoint
 from monitoring.trials.fields import listing
-from monitoring.trials.priors import describe_prior
 
 _DRIFT_TITLES = {
     "error": "Type I error",
@@ -24,11 +23,6 @@ _VIEWS = (
     "The sceptical prior is centred on the null and gives about 5% to effects beyond the alternative; the "
     "enthusiastic one is its mirror image (Spiegelhalter, Freedman and Parmar 1994)."
 )
-
-
-def _in_words(endpoint: Endpoint) -> str:
-    control = getattr(endpoint, "control_prior", None)
-    return describe_prior(endpoint.prior) + (f"; control {describe_prior(control)}" if control else "")
 
 
 def size_table(design: Design) -> Table:
@@ -148,7 +142,7 @@ def design_priors(subject: Subject) -> Blocks:
     name, first = next(iter(results.items()))
     columns = [
         column("Design prior", results, "text"),
-        column("Distribution", [_in_words(one.world) for one in results.values()], "text"),
+        column("Distribution", [describe_priors(one.world) for one in results.values()], "text"),
         column("Assurance", [one.chance for one in found], "chance"),
         column("Claim's prior probability", [one.prior_probability for one in found], "chance"),
         column("Right, if reached", [one.right for one in found], "chance"),
@@ -170,7 +164,7 @@ def analysis_priors(subject: Subject) -> Blocks:
         "The same rules and thresholds are applied with another prior in the analysis."
         + " A rule with a prior of its own keeps it." * any(rule.prior for rule in rules)
     )
-    names = [f"{one.name}: {_in_words(one.design.endpoint)}" for one in entries]
+    names = [f"{one.name}: {describe_priors(one.design.endpoint)}" for one in entries]
     columns = [column("Analysis prior", names, "text"), *contender_columns(entries)]
     note = _VIEWS * ("Sceptical" not in subject.assurances)
     yield Table("Analysis priors", f"Error and power under each prior{subject.at_control}", columns, note)

@@ -5,20 +5,19 @@ import platform
 import re
 from dataclasses import replace
 from importlib.metadata import version
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from monitoring import __version__
 from monitoring.charts.trial.axes import capital
 from monitoring.charts.trial.regions import regions_chart
 from monitoring.report.model import Blocks, Figure, Kind, Table, Text, column, spread_rows, written
-from monitoring.report.subject import FIGURE_HEIGHT, Subject, data_columns, quoted
+from monitoring.report.subject import FIGURE_HEIGHT, Subject, data_columns
 from monitoring.search.compare_contender import CURVE_SEED, CURVE_TRIALS
 from monitoring.search.compare_scales import boundary_scales, scales
 from monitoring.trials.design import FALLBACK_SEED, FALLBACK_TRIALS, Design
-from monitoring.trials.fields import plain
-from monitoring.trials.files import read_toml
+from monitoring.trials.fields import plain, quoted
 from monitoring.trials.priors import PriorPart
 
 EXAMPLE_SEED = 1
@@ -55,6 +54,11 @@ def summary(subject: Subject) -> Blocks:
     ]
     if overruled:
         lines.append((f"Type I error, {overruled} overruled", row["alpha_overruled"], "chance"))
+    if (margin := subject.own.other_margin) is not None:
+        label = f"Type I error at the other margin, θ = {written(margin, 'given')}"
+        lines.append(
+            (label + f", {overruled} overruled" * bool(overruled), subject.own.other_margin_error, "chance")
+        )
     if design.endpoint.needs_control:
         # Its own section says why, if it cannot be computed.
         with contextlib.suppress(ValueError):
@@ -78,12 +82,17 @@ def summary(subject: Subject) -> Blocks:
         "Summary", f"The design at a glance{subject.at_control}", columns, subject.own.followed.method
     )
     planning = design.specification.planning
+    specification = design.specification
+    named = [end for rule in specification.rules for end in rule.claim(specification) or ()]
+    if asked.null not in (planning.null, design.endpoint.scale.no_effect, *named):
+        yield Text(f"The design states no null. This report uses {null}, which is only a guess.", "warning")
     if planning.alternative is None:
-        yield Text(
-            f"The design states no alternative. This report uses {alternative}, where a fixed-size test at "
-            "one-sided 0.025 would have roughly 90% power.",
-            "warning",
-        )
+        why = "where a fixed-size test at one-sided 0.025 would have roughly 90% power"
+        if asked.alternative == design.endpoint.scale.no_effect:
+            why = "which is no difference"
+        elif not subject.own.sides:
+            why = "within the margins"
+        yield Text(f"The design states no alternative. This report uses {alternative}, {why}.", "warning")
     if design.endpoint.needs_control and planning.control is None:
         yield Text("The design states no true control value. This report uses its prior's mean.", "warning")
     yield from (Text(warning, "warning") for warning in design.warnings())
@@ -96,7 +105,9 @@ def rules(subject: Subject) -> Blocks:
     yield Text(f"{endpoint} {looks}")
     yield from (Text(sentence, "item") for sentence in sentences)
     if optional := subject.own.optional_stops:
-        ending += f" A stop for {quoted(optional)} is not binding: a committee may overrule it."
+        mixed = any(rule.binding and rule.decision in optional for rule in design.specification.rules)
+        ending += f" A stop for {quoted(optional)} is not binding{' unless its rule says so' * mixed}: "
+        ending += "a committee may overrule it."
     yield Text(ending)
 
 
@@ -193,14 +204,6 @@ def boundary_on_other_scales(subject: Subject) -> Blocks:
     )
 
 
-def _own_version() -> str:
-    """A checkout runs without being installed, and then only its project file knows."""
-    project = Path(__file__).resolve().parents[2] / "pyproject.toml"
-    if project.is_file() and (about := read_toml(project).get("project", {})).get("name") == "monitoring":
-        return str(about["version"])
-    return version("monitoring")
-
-
 def method(subject: Subject) -> Blocks:
     design = subject.design
     yield Text(
@@ -210,7 +213,7 @@ def method(subject: Subject) -> Blocks:
         "Results assume the stated model, independent outcomes and looks at the planned sizes."
     )
     libraries = {name: version(name) for name in ("numpy", "scipy", "pandas")}
-    software = {"monitoring": _own_version()} | libraries | {"Python": platform.python_version()}
+    software = {"monitoring": __version__} | libraries | {"Python": platform.python_version()}
     columns = [column("Software", software, "text"), column("Version", software.values(), "words")]
     yield Table("Software", "Software versions", columns)
     stated = "".join(

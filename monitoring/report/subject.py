@@ -17,7 +17,7 @@ from monitoring.search.influence import Drift, drift
 from monitoring.search.reference_priors import reference_priors
 from monitoring.trials.design import Design
 from monitoring.trials.evaluate import OperatingCharacteristics
-from monitoring.trials.fields import listing
+from monitoring.trials.fields import quoted
 from monitoring.trials.planning import truth_grid
 
 FIGURE_HEIGHT = 270
@@ -102,10 +102,6 @@ class Subject:
         first = column(truth_title(self.design.endpoint), self.truths, "given")
         bold = tuple(row for row, truth in enumerate(self.truths) if truth in self.marks.values())
         return Table(name, caption + self.at_control, [first, *columns], note, bold=bold)
-
-
-def quoted(decisions: tuple[str, ...]) -> str:
-    return listing([f"“{name}”" for name in decisions], "or")
 
 
 def data_columns(table: pd.DataFrame, design: Design, kind: Kind = "measure") -> list[Column]:

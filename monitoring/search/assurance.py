@@ -13,7 +13,6 @@ from monitoring.arrays import Floats, Integers, floats
 from monitoring.inference.checks import check_proportion
 from monitoring.search.assurance_coverage import covered
 from monitoring.search.assurance_stops import PriorStops, prior_stops, simulated_stops
-from monitoring.search.compare_words import percent
 from monitoring.trials.design import FALLBACK_SEED, FALLBACK_TRIALS, Design
 from monitoring.trials.endpoints.base import Endpoint, TwoArms
 from monitoring.trials.endpoints.measured import Measured
@@ -22,6 +21,7 @@ from monitoring.trials.estimation import point_estimate
 from monitoring.trials.fields import listing, plain, validate
 from monitoring.trials.priors import PriorPart
 from monitoring.trials.rules.base import Claim
+from monitoring.wording import percent
 
 # A verdict rarer than this is lost in the tails that are left out, so nothing is said given it.
 _RAREST = 1e-10

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import pandas as pd
@@ -11,14 +11,17 @@ from monitoring.frequentist.checks import check_between
 from monitoring.search.compare_contender import Contender, check_comparable, stated_alpha
 from monitoring.search.compare_looks import BAYESIAN, error_by_looks
 from monitoring.search.compare_scales import boundary_scales, scales
-from monitoring.search.compare_words import SIMILAR_ERROR, percent, trade_off, yardstick
+from monitoring.search.compare_words import SIMILAR_ERROR, trade_off, yardstick
 from monitoring.search.rivals import NAIVE_ALPHA, rival, why_unsuited
 from monitoring.trials.design import Design
-from monitoring.trials.fields import number
+from monitoring.trials.fields import listing, number
 from monitoring.trials.rules.fixed import FixedRule
+from monitoring.wording import percent
 
 OWN_NAME = "This design"
-_LEVELS = (0.025, 0.05, 0.1)
+# For one side, where no design suggests another.
+USUAL_ALPHA = 0.025
+_LEVELS = (USUAL_ALPHA, 0.05, 0.1)
 
 
 @dataclass(frozen=True)
@@ -107,25 +110,43 @@ class Comparison:
             f"The type I error is the chance of a finding if θ is {number(asked.null)}, and the power that "
             f"of a finding on the right side if θ is {number(asked.alternative)}{control}."
         ]
+        if own.other_margin is not None:
+            errors = listing([f"{percent(it.other_margin_error)} for “{it.name}”" for it in self.contenders])
+            notes.append(
+                f"At the other margin, {number(own.other_margin)}, the type I error is {errors}, "
+                "with any non-binding stop overruled."
+            )
         if any(it.optional_stops for it in self.contenders):
             notes.append("Futility stops are followed, except where the error is marked as overruled.")
         notes += [it.note for it in self.contenders if it.note]
         return [*notes, *dict.fromkeys(it.followed.method for it in self.contenders)]
 
 
+@lru_cache(maxsize=32)
 def usual_alpha(design: Design) -> float:
-    """0.05 for two sides. For one, the design's own nominal level, or else 0.025, 0.05 or 0.1.
+    """The type I error wherever none is given: the total, if the design claims both sides.
 
-    Of those it is the one near the error of the Bayesian rule at a single look, or 0.025 if none is.
+    It is the design's own nominal level. Without one it is 0.05 for two sides. For one side it is the first
+    of 0.025, 0.05 and 0.1 that the rule's error at a single look is near or under, or else 0.025.
     """
-    if not design.question.direction:
-        return 0.05
     fixed = any(isinstance(rule, FixedRule) for rule in design.specification.rules)
     if not fixed and (stated := stated_alpha(design)) and stated < 0.5:
         return stated
-    once = error_by_looks(design, [1]).set_index("rule").alpha
-    error = once[BAYESIAN] if BAYESIAN in once else Contender(OWN_NAME, design, design).row["alpha_overruled"]
-    return next((level for level in _LEVELS if error <= 1.4 * level), _LEVELS[0])
+    if not design.question.direction:
+        return 2 * USUAL_ALPHA
+    try:
+        once = error_by_looks(design, [1]).set_index("rule").alpha
+        own = Contender(OWN_NAME, design, design)
+        error = once[BAYESIAN] if BAYESIAN in once else own.row["alpha_overruled"]
+    except ValueError:
+        # A trial that is too large to evaluate can still be monitored.
+        return USUAL_ALPHA
+    return next((level for level in _LEVELS if error <= 1.4 * level), USUAL_ALPHA)
+
+
+def usual_one_sided_alpha(design: Design) -> float:
+    """`usual_alpha`, or the half of it that lies on one side."""
+    return usual_alpha(design) / (1 if design.question.direction else 2)
 
 
 def usual_rivals(design: Design) -> list[str]:
@@ -165,19 +186,20 @@ def contender(
 
 def _matched(entry: Contender, alpha: float) -> Contender:
     """At the loosest threshold that holds `alpha`. A design with none to move stays, and says so."""
+    nulls = [null for null in (entry.asked.null, entry.other_margin) if null is not None]
     try:
         design = entry.design.calibrate(
-            list(entry.decisions), alpha=alpha, truth=entry.asked.null, control=entry.control
+            list(entry.decisions), alpha=alpha, truth=nulls, control=entry.control
         )
     except ValueError as error:
-        holds = entry.row["alpha_overruled"] <= alpha
+        holds = max(entry.row["alpha_overruled"], entry.other_margin_error) <= alpha
         note = f"{entry.name} is shown as specified" + (
             ", which holds that error." if holds else f". {error}"
         )
         return replace(entry, note=f"{entry.note} {note}".strip())
     if design != entry.design:
         return replace(entry, design=design, nominal=stated_alpha(design))
-    if entry.row["alpha_overruled"] > alpha / SIMILAR_ERROR:
+    if max(entry.row["alpha_overruled"], entry.other_margin_error) > alpha / SIMILAR_ERROR:
         return entry
     note = f"{entry.name} is shown as specified: no threshold brings its error nearer to {number(alpha)}."
     return replace(entry, note=f"{entry.note} {note}".strip())

@@ -1,19 +1,22 @@
 """One design in a comparison, judged at the null and alternative of the design that it is compared with."""
 
+import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
 from monitoring.arrays import Floats, floats
-from monitoring.search.rivals import findings
-from monitoring.trials.design import Design
+from monitoring.search.rivals import findings, right_findings
+from monitoring.trials.design import Design, characteristics
 from monitoring.trials.evaluate import OperatingCharacteristics
 from monitoring.trials.fields import listing, number
-from monitoring.trials.planning import Question, truth_grid
+from monitoring.trials.planning import Question, scenarios, truth_grid
+from monitoring.trials.regions import Regions
 from monitoring.trials.rules.base import Direction
 from monitoring.trials.rules.evidence import BayesFactorRule, SprtRule
 from monitoring.trials.rules.fixed import FixedRule
@@ -66,18 +69,52 @@ class Contender:
             return {}
 
     @cached_property
-    def optional_stops(self) -> tuple[str, ...]:
-        """The decisions that are no finding, and that a committee is free to overrule."""
+    def optional_rules(self) -> list[int]:
+        """The positions of the rules that give no finding, and that a committee is free to overrule."""
         specification = self.design.specification
         if specification.otherwise in self.decisions:
-            return ()
-        kept = {*self.decisions, *(rule.decision for rule in specification.rules if rule.binding)}
-        return tuple(
-            dict.fromkeys(rule.decision for rule in specification.rules if rule.decision not in kept)
-        )
+            return []
+        rules = enumerate(specification.rules)
+        return [index for index, rule in rules if rule.decision not in self.decisions and not rule.binding]
 
-    def _at(self, truths: Sequence[float], overrule: Sequence[str] = ()) -> OperatingCharacteristics:
-        return self.design.operating_characteristics(truths, control=self.control, overrule=overrule)
+    @property
+    def optional_stops(self) -> tuple[str, ...]:
+        """The decisions of those rules. One of them may have a binding rule too."""
+        rules = self.design.specification.rules
+        return tuple(dict.fromkeys(rules[index].decision for index in self.optional_rules))
+
+    @cached_property
+    def overruled_regions(self) -> Regions:
+        if not self.optional_rules:
+            return self.design.regions
+        return Regions(self.design.specification, self.optional_rules)
+
+    @cached_property
+    def other_margin(self) -> float | None:
+        """Where the finding is an interval that ends at the null: its other end, if θ can be that."""
+        specification, null = self.subject.specification, self.asked.null
+        for rule in specification.rules:
+            claim = rule.claim(specification) if rule.decision in self.asked.decisions else None
+            if claim and np.isfinite(claim).all() and null in claim:
+                other = float(claim[null == claim[0]])
+                with contextlib.suppress(ValueError):
+                    scenarios(self.design.specification, other, self.control)
+                    return other
+        return None
+
+    @cached_property
+    def other_margin_error(self) -> float:
+        """The type I error there, with the optional stops ignored; 0 if there is no other margin."""
+        if self.other_margin is None:
+            return 0.0
+        return float(self.overruled_at([self.other_margin]).chance(self.decisions)[0])
+
+    def _at(self, truths: Sequence[float]) -> OperatingCharacteristics:
+        return self.design.operating_characteristics(truths, control=self.control)
+
+    def overruled_at(self, truths: ArrayLike) -> OperatingCharacteristics:
+        cases = scenarios(self.design.specification, truths, self.control)
+        return characteristics(self.overruled_regions, *cases)
 
     @cached_property
     def followed(self) -> OperatingCharacteristics:
@@ -87,7 +124,7 @@ class Contender:
     @cached_property
     def overruled(self) -> OperatingCharacteristics:
         """Results whose first truth is the null, with the optional stops ignored."""
-        return self._at([self.asked.null], self.optional_stops) if self.optional_stops else self.followed
+        return self.overruled_at([self.asked.null]) if self.optional_stops else self.followed
 
     @cached_property
     def curve(self) -> OperatingCharacteristics:
@@ -99,8 +136,7 @@ class Contender:
     @property
     def right_decisions(self) -> tuple[str, ...]:
         """The findings that are true at the alternative: one on the wrong side is no part of the power."""
-        side: Direction = "above" if self.asked.alternative > self.asked.null else "below"
-        return (self.sides[side],) if len(self.sides) == 2 else self.decisions
+        return right_findings(self.design, self.decisions, self.asked.alternative - self.asked.null)
 
     @property
     def power(self) -> float:

@@ -7,16 +7,10 @@ import pandas as pd
 from monitoring.search.compare_contender import Contender
 from monitoring.search.rivals import RIVALS
 from monitoring.trials.fields import listing, number
+from monitoring.wording import percent
 
 # Differences smaller than these are called none: a ratio of errors, points of power, a share of size.
 SIMILAR_ERROR, _POWER, _SIZE = 1.25, 0.005, 0.01
-
-
-def percent(chance: float) -> str:
-    """Never rounded to 0% or 100% unless it is that."""
-    if 0 < chance < 0.0001 or 0.9999 < chance < 1:
-        return "under 0.01%" if chance < 0.5 else "over 99.99%"
-    return f"{chance:.2%}" if min(chance, 1 - chance) < 0.01 else f"{chance:.1%}"
 
 
 def size(n: float) -> str:

@@ -8,12 +8,15 @@ import pandas as pd
 
 from monitoring.arrays import Floats, floats
 from monitoring.search.compare_contender import Contender
-from monitoring.search.compare_words import percent
-from monitoring.trials.design import FALLBACK_SEED, Design
+from monitoring.trials.design import FALLBACK_SEED, Design, characteristics
 from monitoring.trials.endpoints.two_arm_binary import TwoArmBinary
 from monitoring.trials.endpoints.two_arm_normal import TwoArmNormal
 from monitoring.trials.evaluate import OperatingCharacteristics
+from monitoring.trials.planning import scenarios
 from monitoring.trials.priors import beta_mixture, normal_mixture
+from monitoring.trials.regions import Regions
+from monitoring.trials.simulate import simulate
+from monitoring.wording import percent
 
 TRIALS = 20_000
 _STEPS = np.arange(-10, 11)
@@ -75,24 +78,23 @@ def drift(design: Design, controls: Sequence[float] | Floats | None = None) -> D
         controls = _around(design, asked.control or 0.0 if expected is None else expected)
     own, truths = Contender("", design, design), [asked.null, asked.alternative]
 
-    def evaluated(one: Design, overrule: Sequence[str] = ()) -> OperatingCharacteristics:
-        if binary:
-            return one.operating_characteristics(truths, control=controls, overrule=overrule)
-        return one.simulate(truths, control=controls, overrule=overrule, trials=TRIALS, rng=FALLBACK_SEED)
+    cases, right = scenarios(design.specification, truths, controls), own.right_decisions
 
-    right = asked.decisions
-    if len(own.sides) == 2:
-        right = (own.sides["above" if asked.alternative > asked.null else "below"],)
-    result = evaluated(design)
+    def evaluated(regions: Regions) -> OperatingCharacteristics:
+        return (
+            characteristics(regions, *cases) if binary else simulate(regions, *cases, TRIALS, FALLBACK_SEED)
+        )
+
+    result = evaluated(design.regions)
     columns = {"control": result.controls[::2]}
     if expected is not None:
         columns["drift"] = columns["control"] - expected
     columns["error"] = result.chance(asked.decisions)[::2]
     if own.optional_stops:
-        columns["error_overruled"] = evaluated(design, own.optional_stops).chance(asked.decisions)[::2]
+        columns["error_overruled"] = evaluated(own.overruled_regions).chance(asked.decisions)[::2]
     columns["power"] = result.chance(right)[1::2]
     if expected is not None:
-        vague = evaluated(unborrowed)
+        vague = evaluated(unborrowed.regions)
         columns["error_unborrowed"] = vague.chance(asked.decisions)[::2]
         columns["power_unborrowed"] = vague.chance(right)[1::2]
     return Drift(pd.DataFrame(columns), "rate" if binary else "mean", expected, result.method)

@@ -11,7 +11,6 @@ from monitoring.arrays import Floats, floats
 from monitoring.exact.induction import Problem
 from monitoring.frequentist.checks import check_between, check_power, numbers
 from monitoring.frequentist.roots import z_above
-from monitoring.search.compare_words import percent
 from monitoring.search.optimal_solve import Solution, fixed_count_test, solve_counts, solve_normal
 from monitoring.trials.calibrate import UnattainableError, check_chance
 from monitoring.trials.calibrate_search import within
@@ -19,6 +18,7 @@ from monitoring.trials.design import Design
 from monitoring.trials.endpoints.base import Endpoint
 from monitoring.trials.endpoints.estimated import Estimated
 from monitoring.trials.fields import listing, number, plain
+from monitoring.wording import percent
 
 BINDING = "Its futility stops are binding, as Simon's are: the type I error holds only if they are obeyed."
 _COUNTED = ("binary", "two-arm-count")

@@ -6,7 +6,6 @@ from typing import Any
 
 from monitoring.arrays import floats
 from monitoring.search.compare_contender import Contender
-from monitoring.search.compare_words import percent
 from monitoring.search.optimal import (
     NoOptimumError,
     describe_weights,
@@ -16,6 +15,7 @@ from monitoring.search.optimal import (
     why_no_optimum,
 )
 from monitoring.trials.design import Design
+from monitoring.wording import percent
 
 # Errors nearer to 0 than this are lost in the rounding of the induction.
 _SMALLEST = 1e-9

@@ -13,9 +13,10 @@ from scipy import special
 from monitoring.arrays import floats
 from monitoring.inference.elicit import beta_from_interval, gamma_from_interval
 from monitoring.trials.design import Design
+from monitoring.trials.endpoints.base import Endpoint
 from monitoring.trials.endpoints.measured import Measured
 from monitoring.trials.endpoints.two_arm_binary import TwoArmBinary
-from monitoring.trials.priors import PriorPart
+from monitoring.trials.priors import PriorPart, describe_prior
 
 _Z = float(special.ndtri(0.95))
 Priors = dict[str, Any]
@@ -80,3 +81,9 @@ def _part(family: str, *parameters: float) -> Priors:
 
 def _short(value: float) -> float:
     return float(f"{value:.4g}")
+
+
+def describe_priors(endpoint: Endpoint) -> str:
+    """The prior in words, and the control arm's if it has its own."""
+    control = getattr(endpoint, "control_prior", None)
+    return describe_prior(endpoint.prior) + (f"; control {describe_prior(control)}" if control else "")

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from monitoring.arrays import floats
+from monitoring.search.rivals import right_findings
 from monitoring.trials.calibrate import check_chance
 from monitoring.trials.calibrate_target import Target
 from monitoring.trials.design import Control, Design
@@ -47,10 +48,14 @@ def check_power(power: float, alpha: float | None) -> None:
 
 @dataclass(frozen=True)
 class Alternative:
-    """The true value at which power is judged, with the control arm's where that matters."""
+    """The true value at which power is judged, with the control arm's where that matters.
+
+    `decisions` are those that count as power there.
+    """
 
     truth: float
     control: float | None
+    decisions: tuple[str, ...]
 
     def __str__(self) -> str:
         return f"θ = {self.truth:g}" + ("" if self.control is None else f" with control at {self.control:g}")
@@ -81,4 +86,5 @@ def alternative_for(
             f"alternative is {truths[0]:g}; it must be {wanted} every null value. It is the true "
             f"{design.endpoint.scale.name}, on the side that “{target.decisions[0]}” claims."
         )
-    return Alternative(float(truths[0]), float(controls[0]) if design.endpoint.needs_control else None)
+    right = right_findings(design, target.decisions, float(truths[0]) - asked.null)
+    return Alternative(float(truths[0]), float(controls[0]) if design.endpoint.needs_control else None, right)

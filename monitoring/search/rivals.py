@@ -3,6 +3,7 @@
 Every `alpha` is one-sided for a one-sided question, and the total for a two-sided one.
 """
 
+import contextlib
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,14 @@ def findings(design: Design) -> dict[Direction, str]:
             f"“{claims[0][0]}” claims that θ lies between two values, while a rival tests one side of a null."
         )
     return found or {"above" if asked.alternative > asked.null else "below": asked.decisions[0]}
+
+
+def right_findings(design: Design, decisions: tuple[str, ...], effect: float) -> tuple[str, ...]:
+    """Those of `decisions` that count as power if θ is `effect` above the null: not the wrong side's."""
+    with contextlib.suppress(ValueError):
+        if len(sides := findings(design)) == 2 and set(sides.values()) <= set(decisions):
+            return (sides["above" if effect > 0 else "below"],)
+    return decisions
 
 
 def one_sided(design: Design, what: str) -> tuple[Direction, str]:

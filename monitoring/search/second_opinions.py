@@ -9,14 +9,13 @@ import pandas as pd
 
 from monitoring.arrays import floats
 from monitoring.frequentist import Inference
-from monitoring.search.reference_priors import reference_priors
-from monitoring.search.rivals import findings, group_sequential_rival
+from monitoring.search.compare import usual_alpha
+from monitoring.search.reference_priors import describe_priors, reference_priors
+from monitoring.search.rivals import group_sequential_rival
 from monitoring.search.score_scale import ScoreScale
 from monitoring.trials.design import Design
-from monitoring.trials.endpoints.base import Endpoint
 from monitoring.trials.fields import number
 from monitoring.trials.monitor import Monitoring
-from monitoring.trials.priors import describe_prior
 from monitoring.trials.regions import Regions
 from monitoring.trials.rules.group_sequential import BoundaryRule
 
@@ -47,15 +46,10 @@ def other_priors(result: Monitoring, designs: Mapping[str, Design] | None = None
             posterior = other.all_data.posterior
             side = posterior.cdf(null) if below else posterior.sf(null)
             numbers = [*posterior.quantile(floats([0.5, 0.025, 0.975])).tolist(), float(side)]
-        rows.append([name, _priors_in_words(other.regions.endpoint), other.decision, other.n, *numbers])
+        rows.append([name, describe_priors(other.regions.endpoint), other.decision, other.n, *numbers])
     claim = f"P(θ {'<' if below else '>'} {number(null)})"
     table = pd.DataFrame(rows, columns=["name", "prior", "decision", "n", "median", "low", "high", claim])
     return table.assign(decision=pd.Series([row[2] for row in rows], dtype=object))
-
-
-def _priors_in_words(endpoint: Endpoint) -> str:
-    control = getattr(endpoint, "control_prior", None)
-    return describe_prior(endpoint.prior) + (f"; control {describe_prior(control)}" if control else "")
 
 
 def real_error_rates(result: Monitoring) -> pd.DataFrame | None:
@@ -160,11 +154,6 @@ class FrequentistVerdict:
         return {name: value for name, value in figures.items() if value is not None}
 
 
-def usual_alpha(design: Design) -> float:
-    """0.025 for each side that the design claims."""
-    return 0.025 * len(findings(design))
-
-
 def frequentist_verdict(
     result: Monitoring,
     boundary: str = USUAL_BOUNDARY,
@@ -175,7 +164,7 @@ def frequentist_verdict(
     """The first crossing of a boundary by the same data at the same real looks, with nothing overruled.
 
     The null and the direction are the design's, and z rises with θ. `alpha` is the total if the design
-    claims both sides. Everything rests on the normal approximation to the score statistic.
+    claims both sides, by default `usual_alpha`. z, the score statistic, is taken as normal.
     """
     design = planned_design(result)
     alpha = usual_alpha(design) if alpha is None else alpha

@@ -14,10 +14,10 @@ from monitoring import limits
 from monitoring.arrays import floats
 from monitoring.search.requirements import Alternative, alternative_for, check_power
 from monitoring.search.resize import cadence, describe_resizing, least_size, resized, size_step
-from monitoring.trials.calibrate import Calibration, UnattainableError, check_chance, quoted
+from monitoring.trials.calibrate import Calibration, UnattainableError, check_chance
 from monitoring.trials.calibrate_target import Progress, Target, target_of
 from monitoring.trials.design import Control, Design
-from monitoring.trials.fields import number
+from monitoring.trials.fields import number, quoted
 
 _LONGEST_RUN = 1_000
 _ALL_BELOW = 60
@@ -182,9 +182,7 @@ def smallest_size(
         size = round(steps * step, 9)
         calibration = resized(design, size).calibration(target.decisions, **options)
         result = calibration.followed(floats([at.truth]), floats([at.control or 0]))
-        return Sized(
-            size, calibration, float(result.chance(target.decisions)[0]), float(result.expected_n[0])
-        )
+        return Sized(size, calibration, float(result.chance(at.decisions)[0]), float(result.expected_n[0]))
 
     def report(steps: int) -> None:
         if progress:
@@ -240,13 +238,17 @@ def _short(sizes: _Sizes, step: float, at: Alternative, design: Design) -> Unatt
         )
     result = best.calibration.followed(floats([at.truth]), floats([at.control or 0]))
     stops = {rule.decision for rule in design.specification.rules} - set(best.calibration.decisions)
-    lost = {name: float(result.chance(name)[0]) for name in sorted(stops)}
+    # Only early stops cost power: at the last look, a trial without a finding has none under any name.
+    early = result.chances[0][:-1].sum(axis=0)
+    lost = {name: float(early[design.decisions.index(name)]) for name in sorted(stops)}
     cause = "Allow a larger size."
     if any(0.1 < best.power < row[2] + 0.03 for tried, row in sizes.rows.items() if 2 * tried <= sizes.most):
         cause = "Power has levelled off: the rule may ask for as large an effect as the alternative."
     if sum(lost.values()) > 1 - sizes.power:
         worst = max(lost, key=lost.__getitem__)
-        cause = f"There, {lost[worst]:.1%} of trials stop for {quoted([worst])}: make that rule stricter."
+        cause = (
+            f"There, {lost[worst]:.1%} of trials stop early for {quoted([worst])}: make that rule stricter."
+        )
     return UnattainableError(
         f"The error holds, but the power at {at} stays under {100 * sizes.power:g}% up to {reach}. "
         f"The nearest design has {number(best.size)} and a power of {best.power:.1%}. {cause}",

@@ -13,13 +13,13 @@ from numpy.typing import ArrayLike
 from monitoring import limits
 from monitoring.arrays import Booleans, Floats, floats
 from monitoring.search.requirements import Alternative, alternative_for, check_power
-from monitoring.trials.calibrate import UnattainableError, check_chance, quoted
+from monitoring.trials.calibrate import UnattainableError, check_chance
 from monitoring.trials.calibrate_dial import Dial, dial_for
 from monitoring.trials.calibrate_search import within
 from monitoring.trials.calibrate_tables import TabledRegions
 from monitoring.trials.calibrate_target import Progress, Target, target_of
 from monitoring.trials.design import Control, Design, characteristics
-from monitoring.trials.fields import DesignError, number
+from monitoring.trials.fields import DesignError, number, quoted
 
 # From no futility stop at all to an eager one.
 _FUTILITY = {
@@ -141,7 +141,8 @@ def threshold_map(
         elif not overruled or stop_level == axes[1][0]:
             regions = TabledRegions(specification, target.tables, target.ignored)
             error = target.results(regions).chance(target.decisions).max()
-        rows.append((level, stop_level, error, chances[:-2].max(), chances[-1], *result.expected_n[-2:]))
+        found = result.chance(at.decisions)[-1]
+        rows.append((level, stop_level, error, chances[:-2].max(), found, *result.expected_n[-2:]))
     names = ["error", "error_followed", "power", "expected_n_null", "expected_n_alternative"]
     table = pd.DataFrame(rows, columns=["success", "futility", *names])
     holds = np.array([within(error, alpha or 1) for error in table["error"]])

@@ -7,6 +7,7 @@ from dataclasses import replace
 from monitoring.frequentist import BOUNDARIES, GroupSequential, monitor_z_values
 from monitoring.frequentist.families import POWER_FAMILIES
 from monitoring.frequentist.sizes import variance_factor
+from monitoring.search.compare import USUAL_ALPHA
 from monitoring.search.rivals import USUAL_SHAPES
 from monitoring.search.second_opinions import USUAL_BOUNDARY, FrequentistVerdict
 from monitoring.trials.analysis import whole
@@ -49,7 +50,7 @@ def z_verdict(
         )
     if planned_events is None and spending_times is None:
         raise ValueError("Give the events planned for the last look, or a spending time for each look.")
-    alpha = 0.025 * sides if alpha is None else alpha
+    alpha = USUAL_ALPHA * sides if alpha is None else alpha
     shape = USUAL_SHAPES.get(boundary) if shape is None else shape
     plan = GroupSequential(fractions=fractions, boundary=boundary, alpha=alpha, sides=sides, shape=shape)
     found = monitor_z_values(

@@ -18,7 +18,7 @@ from monitoring.trials.calibrate_tables import TabledRegions, Tables
 from monitoring.trials.calibrate_target import Curve, Progress, Target, target_of
 from monitoring.trials.design import Control, Design, characteristics
 from monitoring.trials.evaluate import OperatingCharacteristics
-from monitoring.trials.fields import listing, number
+from monitoring.trials.fields import listing, number, quoted
 from monitoring.trials.planning import scenarios
 from monitoring.trials.specification import Specification
 
@@ -102,10 +102,6 @@ class Calibration:
         )
 
 
-def quoted(decisions: Sequence[str]) -> str:
-    return listing([f"“{name}”" for name in decisions], "or")
-
-
 def check_chance(name: str, value: float) -> None:
     if not isinstance(value, Real) or not 1e-9 <= float(value) < 1:
         raise ValueError(f"{name} is {value!r}; it must be a number from 1e-09 to below 1.")
@@ -184,13 +180,17 @@ def _obstacle(target: Target) -> str:
 
 def _counting(target: Target, specification: Specification) -> list[str]:
     """Which other rules count towards the error."""
-    rules, notes = specification.rules, []
-    if ignored := list(dict.fromkeys(rules[index].decision for index in sorted(target.ignored))):
-        notes.append(f"The error holds even if a stop for {quoted(ignored)} is overruled.")
-    others = [r.decision for i, r in enumerate(rules) if i not in target.ignored]
-    if binding := [name for name in dict.fromkeys(others) if name not in target.decisions]:
-        notes.append(f"The error holds only if a stop for {quoted(binding)} is obeyed: it is binding.")
-    return notes
+    others = {i: r.decision for i, r in enumerate(specification.rules) if r.decision not in target.decisions}
+    ignored, binding = sorted(target.ignored), sorted(others.keys() - target.ignored)
+    shared = {others[index] for index in ignored} & {others[index] for index in binding}
+
+    def stop(positions: list[int]) -> str:
+        if shared:
+            return f"a stop by rule {listing([str(index + 1) for index in positions], 'or')}"
+        return f"a stop for {quoted(dict.fromkeys(others[index] for index in positions))}"
+
+    notes = [f"The error holds even if {stop(ignored)} is overruled."] * bool(ignored)
+    return notes + [f"The error holds only if {stop(binding)} is obeyed: it is binding."] * bool(binding)
 
 
 def _finished(

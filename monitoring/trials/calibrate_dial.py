@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from monitoring.arrays import Floats, floats
-from monitoring.trials.fields import listing
+from monitoring.trials.fields import quoted
 from monitoring.trials.rules.base import Rule
 from monitoring.trials.rules.evidence import BayesFactorRule, SprtRule
 from monitoring.trials.rules.fixed import FixedRule
@@ -142,7 +142,7 @@ class Dial:
 
     def describe(self) -> str:
         """What moves and what stays, in a sentence or two."""
-        names = listing(list(dict.fromkeys(f"“{rule.decision}”" for rule in self.rules)))
+        names = quoted(dict.fromkeys(rule.decision for rule in self.rules), "and")
         text = f"The {self.scale.name} for {names} moves."
         for rule in self.rules:
             if isinstance(rule, CriteriaRule) and len(rule.all) > 1:
@@ -166,8 +166,7 @@ def dial_for(specification: Specification, decisions: Collection[str], criterion
         if rule.decision in decisions and (kind := _kind(rule)) and len(rule.positions(sizes))
     }
     if not kinds:
-        names = listing([f"“{name}”" for name in decisions], "or")
-        raise ValueError(f"No rule for {names} has a threshold of its own to move.")
+        raise ValueError(f"No rule for {quoted(decisions)} has a threshold of its own to move.")
     kind = kinds[max(kinds, key=lambda index: specification.rules[index].positions(sizes)[-1])]
     moved = tuple(index for index in kinds if kinds[index] == kind)
     if criterion is not None:

@@ -8,11 +8,12 @@ from itertools import count
 import numpy as np
 from numpy.typing import ArrayLike
 
-from monitoring.arrays import Floats
+from monitoring.arrays import Floats, floats
 from monitoring.trials.calibrate_dial import Dial, dial_for
 from monitoring.trials.calibrate_search import Found, Search
 from monitoring.trials.calibrate_tables import TabledRegions, Tables
 from monitoring.trials.design import Control, Design, characteristics
+from monitoring.trials.endpoints.two_arm_binary import TwoArmBinary
 from monitoring.trials.evaluate import OperatingCharacteristics
 from monitoring.trials.fields import listing
 from monitoring.trials.planning import scenarios
@@ -88,11 +89,10 @@ def target_of(
         binding = tuple(rule.model_copy(update={"binding": True}) for rule in rules)
         dial = dial_for(specification.model_copy(update={"rules": binding}), design.decisions, criterion)
         dial, ignored = replace(dial, scale=replace(dial.scale, sign=-dial.scale.sign, never=None)), []
-    truths, controls = scenarios(
-        specification,
-        _default_nulls(design, names) if truth is None else truth,
-        design.question.control if control is None else control,
-    )
+    control = design.question.control if control is None else control
+    if truth is None:
+        truth = _possible(design, _default_nulls(design, names), control)
+    truths, controls = scenarios(specification, truth, control)
     return Target(names, truths, controls, dial, frozenset(ignored))
 
 
@@ -105,3 +105,11 @@ def _default_nulls(design: Design, decisions: tuple[str, ...]) -> list[float]:
         two_edged = any(claim and np.isfinite(claim).all() for claim in claims)
         return edges if two_edged and specification.planning.null is None else [asked.null]
     return edges or [asked.alternative]
+
+
+def _possible(design: Design, nulls: list[float], control: Control) -> list[float]:
+    """At a low or a high control rate, θ may be unable to reach one of two margins."""
+    if len(nulls) == 1 or not isinstance(endpoint := design.endpoint, TwoArmBinary):
+        return nulls
+    rates = scenarios(design.specification, endpoint.scale.no_effect, control)[1]
+    return [null for null in nulls if endpoint.possible(floats(null), rates).any()] or nulls

@@ -6,7 +6,7 @@ import streamlit as st
 
 from monitoring import limits
 from monitoring.charts.trial.regions import regions_chart
-from monitoring.search.compare import usual_alpha
+from monitoring.search.compare import usual_one_sided_alpha
 from monitoring.search.optimal import BINDING, NoOptimumError, Optimum, find_optimum, why_no_optimum
 from monitoring.trials.design import Design
 from monitoring.trials.fields import number
@@ -81,7 +81,7 @@ def show_optimal(design: Design) -> None:
     panel = panel.container(gap="xsmall")
     controls, asked = Controls("optimal_", panel, answer, panel.empty()), design.question
     with refusals(answer):
-        usual = usual_alpha(design) if asked.direction else 0.025
+        usual = usual_one_sided_alpha(design)
         left, right = controls.side_by_side(2)
         level = f"One-sided, if θ is {number(asked.null)}."
         alpha = left.number(

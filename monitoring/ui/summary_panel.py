@@ -40,12 +40,6 @@ def probability_text(probability: float) -> str:
     return "below 0.0001" if probability < 0.0001 else f"{probability:.4f}"
 
 
-def percent_text(probability: float) -> str:
-    if probability > 0.999:
-        return "over 99.9%"
-    return "under 0.1%" if probability < 0.001 else f"{probability:.1%}"
-
-
 def number_text(value: float) -> str:
     """Four significant digits, or a word for a moment that does not exist."""
     if not math.isfinite(value):

@@ -93,7 +93,9 @@ def test_harm_never_passes_for_success():
 @pytest.mark.parametrize("successes", [0, 1, 14, 40])
 def test_one_binary_look_gives_the_score_test_and_wilsons_interval(successes):
     design = PHASE_2.replace(looks=[40], rules=PHASE_2.to_dict()["rules"][:1])
-    found = frequentist_verdict(design.monitor([1] * successes + [0] * (40 - successes))).inference
+    found = frequentist_verdict(
+        design.monitor([1] * successes + [0] * (40 - successes)), alpha=0.025
+    ).inference
     wilson = stats.binomtest(successes, 40).proportion_ci(method="wilson")
     assert found.interval == pytest.approx(tuple(wilson), abs=1e-6)
     assert found.estimate == pytest.approx(successes / 40, abs=1e-6)

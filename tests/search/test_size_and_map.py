@@ -85,7 +85,7 @@ def test_looks_keep_their_shares_or_their_spacing():
 
 def test_a_power_out_of_reach_says_why():
     eager = {"decision": "futility", "below": 0.4, "probability": 0.5}
-    with pytest.raises(UnattainableError, match="stop for “futility”"):
+    with pytest.raises(UnattainableError, match="stop early for “futility”"):
         smallest_size(trial([20, 40], 0, eager, endpoint=FLAT), alpha=0.025, power=0.9, alternative=0.01)
     with pytest.raises(UnattainableError, match="Allow a larger size") as caught:
         smallest_size(trial([20], 0, endpoint=FLAT), alpha=0.025, power=0.9, alternative=0.2, largest=100)
@@ -127,8 +127,9 @@ def test_a_maps_cell_is_its_designs(name):
     for row in found.table.itertuples():
         result = Design.from_toml(found.design(row.Index).to_toml()).operating_characteristics()
         chances = result.chance(design.question.decisions)
+        power = result.chance("heads")[-1] if name == "coin" else chances[-1]
         assert [row.error_followed, row.power, row.expected_n_null] == pytest.approx(
-            [chances[0], chances[-1], result.expected_n[0]]
+            [chances[0], power, result.expected_n[0]]
         )
     assert found.summary().startswith("No design here reaches a power of 99.9%")
 

@@ -6,7 +6,8 @@ from scipy import stats
 
 from monitoring import Design, example_names, load_example
 from monitoring.ui.design.views import VIEWS
-from monitoring.ui.trial import chance_text, percent
+from monitoring.ui.trial import chance_text
+from monitoring.wording import percent
 
 ONE_LOOK = Design(
     looks=[20],

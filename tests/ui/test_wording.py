@@ -1,6 +1,6 @@
 import pytest
 
-from monitoring.ui.trial import percent
+from monitoring.wording import percent
 
 
 @pytest.mark.parametrize(

@@ -12,8 +12,9 @@ from monitoring.trials.fields import listing
 from monitoring.ui.chart import show
 from monitoring.ui.summary_panel import small_table
 from monitoring.ui.text import escape
-from monitoring.ui.trial import chance_text, percent, quoted, value_text
+from monitoring.ui.trial import chance_text, quoted, value_text
 from monitoring.ui.work import go_ahead, kept
+from monitoring.wording import percent
 
 
 def named(design: Design) -> OperatingCharacteristics:

@@ -18,8 +18,9 @@ from monitoring.trials.simulate import Simulation
 from monitoring.ui.chart import show
 from monitoring.ui.design.answer import errors_view, named
 from monitoring.ui.text import escape
-from monitoring.ui.trial import percent, regions_caption, results_table, value_text
+from monitoring.ui.trial import regions_caption, results_table, value_text
 from monitoring.ui.work import go_ahead, kept
+from monitoring.wording import percent
 
 _LOOKS_IN_WORDS = 5_000
 

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from monitoring.search.compare import usual_alpha
 from monitoring.trials.design import Design
 from monitoring.ui.editor.draft import start_from
 from monitoring.ui.text import escape, refusals
@@ -15,13 +16,15 @@ def calibration(design: Design, *, disabled: bool) -> None:
     calibrated, summary = state.get("calibrated", (None, ""))
     if calibrated is design:
         notice.success(escape(summary))
+    # Once for a design, so that neither an edit nor a calibration moves the box.
+    if (key := f"alpha-{design.name}-{bool(asked.direction)}") not in state:
+        state[key] = usual_alpha(design)
     with st.container(border=True, horizontal=True, wrap=False, vertical_alignment="bottom", gap="xsmall"):
         alpha = st.number_input(
             "Hold the type I error at",
-            value=0.025 if asked.direction else 0.05,
             step=0.005,
             format="%g",
-            key=f"alpha-{bool(asked.direction)}",
+            key=key,
             help=f"Finds the loosest threshold for {quoted(asked.decisions)} whose error is at most this.",
         )
         clicked = st.button("Calibrate", key="calibrate", type="primary", disabled=disabled)

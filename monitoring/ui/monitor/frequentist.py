@@ -7,13 +7,13 @@ import streamlit as st
 from monitoring.charts.trial.axes import size_title
 from monitoring.charts.trial.monitored import z_chart
 from monitoring.frequentist import BOUNDARIES
+from monitoring.search.compare import USUAL_ALPHA, usual_alpha
 from monitoring.search.rivals import USUAL_SHAPES
 from monitoring.search.second_opinions import (
     NORMAL_APPROXIMATION,
     USUAL_BOUNDARY,
     FrequentistVerdict,
     frequentist_verdict,
-    usual_alpha,
 )
 from monitoring.search.z_verdict import reported_looks, z_verdict
 from monitoring.trials.design import Design
@@ -122,7 +122,7 @@ def z_options(design: Design) -> dict[str, Any]:
             persist_state="session",
         )
         sides = 1 + st.toggle("Two-sided", key="z-sides", persist_state="session")
-    options = _boundary_controls("z", 0.025 * sides)
+    options = _boundary_controls("z", USUAL_ALPHA * sides)
     final = st.toggle("The latest look is the last", key="z-final", persist_state="session")
     return options | {"design": survival, "planned_events": planned, "sides": sides, "final": final}
 

@@ -13,7 +13,8 @@ from monitoring.ui.entry.state import remembered
 from monitoring.ui.monitor.verdict import with_quantities
 from monitoring.ui.summary_panel import number_text, probability_text, small_table
 from monitoring.ui.text import refusals
-from monitoring.ui.trial import percent, quoted, results_table
+from monitoring.ui.trial import quoted, results_table
+from monitoring.wording import percent
 
 _PARAMETERS = {
     "beta": ("Beta shape a", "Beta shape b"),

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from monitoring.frequentist import SPENDING_FAMILIES
+from monitoring.search.compare import usual_alpha
 from monitoring.search.overview import rough_seconds
 from monitoring.search.requirements import true_values
 from monitoring.trials.calibrate import UnattainableError
@@ -67,8 +68,9 @@ class Frame:
     def ask_error(self, *, power: bool = False) -> None:
         asked, endpoint = self.design.question, self.design.endpoint
         first, *second = self._controls.side_by_side(1 + power)
+        usual = max(usual_alpha(self.design), 1e-6)
         self.request["alpha"] = first.number(
-            "Error, α", 1e-6, 0.5, 0.025, key="alpha", step=0.005, help="The most that the error rate may be."
+            "Error, α", 1e-6, 0.5, usual, key="alpha", step=0.005, help="The most that the error rate may be."
         )
         if power:
             self.request["power"] = second[0].number("Power", 0.01, 0.9999, 0.8, key="power", step=0.05)

@@ -72,10 +72,9 @@ class Contender:
     def optional_rules(self) -> list[int]:
         """The positions of the rules that give no finding, and that a committee is free to overrule."""
         specification = self.design.specification
-        if specification.otherwise in self.decisions:
-            return []
-        rules = enumerate(specification.rules)
-        return [index for index, rule in rules if rule.decision not in self.decisions and not rule.binding]
+        return (
+            [] if specification.otherwise in self.decisions else specification.optional_rules(self.decisions)
+        )
 
     @property
     def optional_stops(self) -> tuple[str, ...]:

@@ -1,6 +1,5 @@
 """A design at a glance: its errors, where they are worst, and how long it takes to find out."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from monitoring.arrays import Floats, floats
-from monitoring.trials.design import FALLBACK_SEED, Design
+from monitoring.trials.design import FALLBACK_SEED, Design, Overruled
 from monitoring.trials.endpoints.two_arm_binary import TwoArmBinary
 from monitoring.trials.evaluate import OperatingCharacteristics
 from monitoring.trials.rules.group_sequential import BoundaryRule
@@ -47,9 +46,7 @@ def _highest_rate(design: Design) -> float:
     return max(rate for rate in (*ends, design.question.null, design.question.alternative) if rate < np.inf)
 
 
-def quick_results(
-    design: Design, truths: ArrayLike, *, overrule: Sequence[str] = ()
-) -> OperatingCharacteristics:
+def quick_results(design: Design, truths: ArrayLike, *, overrule: Overruled = ()) -> OperatingCharacteristics:
     """At the planned control value: exact where that is possible, and else from a modest simulation."""
     control = design.question.control
     if design.endpoint.space == "simulated":
@@ -67,13 +64,6 @@ def correct_findings(design: Design) -> tuple[str, ...]:
     return tuple(name for name in asked.decisions if name in true) or asked.decisions
 
 
-def overrulable(design: Design, kept: Sequence[str]) -> list[str]:
-    """The decisions, other than `kept`, none of whose rules is binding."""
-    rules = design.specification.rules
-    followed = {*kept, *(rule.decision for rule in rules if rule.binding)}
-    return list(dict.fromkeys(rule.decision for rule in rules if rule.decision not in followed))
-
-
 @dataclass(frozen=True)
 class Errors:
     """The chance of a finding at the null, and of a correct one at the alternative."""
@@ -82,7 +72,7 @@ class Errors:
     power: float
 
 
-def named_results(design: Design, *, overrule: Sequence[str] = ()) -> OperatingCharacteristics:
+def named_results(design: Design, *, overrule: Overruled = ()) -> OperatingCharacteristics:
     """At the null, halfway, and the alternative."""
     asked = design.question
     middle = float(f"{(asked.null + asked.alternative) / 2:.12g}")
@@ -91,7 +81,7 @@ def named_results(design: Design, *, overrule: Sequence[str] = ()) -> OperatingC
     )
 
 
-def errors(design: Design, *, overrule: Sequence[str] = ()) -> Errors:
+def errors(design: Design, *, overrule: Overruled = ()) -> Errors:
     return errors_in(design, named_results(design, overrule=overrule))
 
 
@@ -105,7 +95,7 @@ def errors_in(design: Design, named: OperatingCharacteristics) -> Errors:
 def nominal_errors(design: Design) -> list[tuple[str, float, float]]:
     """For each group-sequential boundary: its decision, its side's alpha, and its true error at its null."""
     rules = [rule for rule in design.specification.rules if isinstance(rule, BoundaryRule)]
-    overrule = overrulable(design, [rule.decision for rule in rules])
+    overrule = design.specification.optional_rules([rule.decision for rule in rules])
     found = []
     for decision, null in dict.fromkeys((rule.decision, rule.null) for rule in rules):
         alpha = sum(

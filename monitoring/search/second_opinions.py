@@ -77,8 +77,6 @@ def predictive_probabilities(result: Monitoring) -> dict[str, float]:
     specification = result.regions.specification
     if len(result.seen.n) > result.regions.last:
         return {}
-    if specification.endpoint.space == "simulated":
-        raise ValueError("A predictive probability needs a known sd and one prior, on θ itself.")
     if not result.all_data.proper:
         raise ValueError("Under a flat prior there is no predictive probability until there are data.")
     final = [

@@ -78,7 +78,7 @@ def target_of(
         design.regions.decision_index(name)
     if specification.otherwise not in names:
         dial = dial_for(specification, names, criterion)
-        ignored = [i for i, rule in enumerate(rules) if rule.decision not in names and not rule.binding]
+        ignored = specification.optional_rules(names)
     elif any(rule.decision in names for rule in rules):
         raise ValueError(
             f"“{specification.otherwise}” is also the ending of an undecided trial, so a stricter rule "

@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from monitoring.trials.calibrate import Calibration
     from monitoring.trials.calibrate_target import Progress
 
+# Decisions whose rules are ignored, or the positions of single rules, from 0.
+Overruled = Sequence[str | int]
 Control = float | Sequence[float] | Floats | None
 # For a design that has no exact method.
 FALLBACK_TRIALS, FALLBACK_SEED = 100_000, 1
@@ -172,19 +174,22 @@ class Design:
         """`boundaries` in words, such as "≤ 6", with one column for each decision."""
         return self.section(control=control, look=look).words()
 
-    def _following(self, overrule: Sequence[str]) -> Regions:
-        names = [overrule] if isinstance(overrule, str) else overrule
-        for name in names:
-            self.regions.decision_index(name)
-        ignored = [index for index, rule in enumerate(self.specification.rules) if rule.decision in names]
-        if len(ignored) == len(self.specification.rules):
+    def _following(self, overrule: Overruled) -> Regions:
+        named, rules = [overrule] if isinstance(overrule, str) else overrule, self.specification.rules
+        for name in named:
+            if isinstance(name, str):
+                self.regions.decision_index(name)
+            elif name not in range(len(rules)):
+                raise ValueError(f"overrule holds {name}, but the rules run from 0 to {len(rules) - 1}.")
+        ignored = [index for index, rule in enumerate(rules) if rule.decision in named or index in named]
+        if len(ignored) == len(rules):
             raise ValueError("overrule must leave at least one rule.")
         return Regions(self.specification, ignored) if ignored else self.regions
 
     def operating_characteristics(
-        self, truths: ArrayLike | None = None, *, control: Control = None, overrule: Sequence[str] = ()
+        self, truths: ArrayLike | None = None, *, control: Control = None, overrule: Overruled = ()
     ) -> OperatingCharacteristics:
-        """Exact results at each true θ, with every rule followed but those for decisions in `overrule`.
+        """Exact results at each true θ, with every rule followed but those in `overrule`.
 
         With a prior on each normal arm or an unknown sd there is no exact method: the result is then a
         `Simulation`, with its standard errors.
@@ -249,7 +254,7 @@ class Design:
         trials: int = 10_000,
         rng: Seed = None,
         control: Control = None,
-        overrule: Sequence[str] = (),
+        overrule: Overruled = (),
     ) -> Simulation:
         """The same results from `trials` simulated trials at each truth, with standard errors and paths."""
         return simulate(

@@ -1,6 +1,6 @@
 """Everything that a design file says, validated. Nothing is computed here."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any, Self
 
@@ -82,6 +82,10 @@ class Specification(Model):
     def decisions(self) -> tuple[str, ...]:
         """Every ending's name, once, in the order of the rules."""
         return tuple(dict.fromkeys([*(rule.decision for rule in self.rules), self.otherwise]))
+
+    def optional_rules(self, kept: Collection[str]) -> list[int]:
+        """The positions of the rules that a committee may overrule: not binding, and not for `kept`."""
+        return [index for index, rule in enumerate(self.rules) if not (rule.binding or rule.decision in kept)]
 
     def to_dict(self) -> dict[str, Any]:
         """The design file's tables, without the keys that have their default."""

@@ -14,7 +14,7 @@ from monitoring.report import build_report
 from monitoring.report.model import Table, Text
 from monitoring.search.compare import usual_alpha
 from monitoring.search.influence import drift
-from monitoring.search.second_opinions import frequentist_verdict
+from monitoring.search.second_opinions import frequentist_verdict, predictive_probabilities
 
 UNIFORM = {"kind": "binary", "prior": {"beta": [1, 1]}}
 SUCCESS = {"decision": "success", "above": 0.3, "probability": 0.96}
@@ -133,3 +133,19 @@ def test_the_optimal_command_refuses_an_alternative_on_the_wrong_side(tmp_path):
 
 def test_the_command_prints_the_packages_version():
     assert CliRunner().invoke(main, ["--version"]).output == f"monitoring, version {monitoring.__version__}\n"
+
+
+def test_one_of_two_rules_with_a_name_can_be_overruled():
+    optional = MIXED.specification.optional_rules(["success"])
+    found = MIXED.operating_characteristics([0.2], overrule=optional).chance("success")
+    assert found == pytest.approx(chance(MIXED, "success", 0.2, [SUCCESS, HARD_STOP]), abs=1e-12)
+    assert found > MIXED.operating_characteristics([0.2]).chance("success")
+
+
+def test_the_ending_is_forecast_with_an_unknown_sd():
+    endpoint = {"kind": "normal", "prior": {"normal_gamma": [0, 1, 2, 2]}}
+    design = Design(looks=[12], endpoint=endpoint, rules=[{"decision": "up", "above": 0, "probability": 0.5}])
+    # Data that balance about the prior's mean leave either side equally likely.
+    assert predictive_probabilities(design.monitor([-1.5, 1.5])) == pytest.approx(
+        {"up": 0.5, "inconclusive": 0.5}, abs=1e-5
+    )

@@ -131,10 +131,11 @@ class BoundaryRule(SpendingRule):
 
     def clause(self, setting: Setting) -> str:
         statistic = "the count of successes" if self.exact else "the z-statistic"
+        sides = "one" if self.sides == 1 else "two"
         return (
             f"{statistic} reaches the {'upper' if self.direction == 'above' else 'lower'} "
             f"{'exact binomial ' * self.exact}{self._family(BOUNDARIES[self.boundary])} boundary against "
-            f"θ = {number(self.null)}, at {'one' if self.sides == 1 else 'two'}-sided α = {number(self.alpha)}"
+            f"θ = {number(self.null)}, at {sides}-sided α = {number(self.alpha)}"
         )
 
     def claim(self, setting: Setting) -> Claim:

@@ -67,12 +67,14 @@ def answer(design: Design) -> str:
 
 
 def errors_view(design: Design) -> list[str]:
-    asked, unfollowed = design.question, overview.overrulable(design, design.question.decisions)
+    asked, specification = design.question, design.specification
+    unfollowed = specification.optional_rules(asked.decisions)
     st.markdown("**At a fixed truth:** how often trials reach a finding.")
     rows = {"Every rule followed": _errors(design)}
     if unfollowed:
         overruled = kept(design, "overruled", lambda: overview.errors(design, overrule=unfollowed))
-        rows[f"With {listing([f'“{name}”' for name in unfollowed])} overruled"] = overruled
+        names = dict.fromkeys(f"“{specification.rules[index].decision}”" for index in unfollowed)
+        rows[f"With non-binding {listing(list(names))} overruled"] = overruled
     small_table(
         ["", f"Type I error, θ = {value_text(asked.null)}", f"Power, θ = {value_text(asked.alternative)}"],
         [[label, chance_text(row.type_one), chance_text(row.power)] for label, row in rows.items()],

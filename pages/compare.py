@@ -24,7 +24,9 @@ panel = panel.container(gap="xsmall")
 
 with refusals(answer, stop=True), results:
     settings = chosen_settings(design, panel, notices)
-    if not go_ahead(design, "Compare", times=0, seconds=settings.seconds(), patience=8, key=settings.work):
+    optima = part == "Best possible"
+    seconds = settings.seconds(optima=optima)
+    if not go_ahead(design, "Compare", times=0, seconds=seconds, patience=8, key=(settings.work, optima)):
         st.stop()
     with st.spinner("Evaluating each design…"):
         compared = comparison(settings, notices)

@@ -15,7 +15,6 @@ from monitoring.ui.trial import (
     chance_text,
     column_title,
     in_python,
-    percent,
     quoted,
     regions_caption,
     trial_header,
@@ -23,6 +22,7 @@ from monitoring.ui.trial import (
     value_text,
 )
 from monitoring.ui.work import go_ahead, kept
+from monitoring.wording import percent
 
 TRIALS = (100, 1000, 10_000, 100_000, 1_000_000)
 PATHS = (10, 30, 100, 300)

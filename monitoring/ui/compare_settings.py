@@ -39,11 +39,12 @@ class Settings:
         """The settings that decide how long the comparison takes."""
         return self.rivals, self.options["matched"]
 
-    def seconds(self) -> float:
+    def seconds(self, *, optima: bool) -> float:
         """Roughly. A boundary is solved look by look, and matching solves each design a dozen times."""
         own, boundary = rough_seconds(self.design), 2e-4 * len(self.design.looks)
         rivals = (own + boundary if isinstance(it, str) else rough_seconds(it) for it in self.rivals)
-        return (own + sum(rivals)) * (12 if self.options["matched"] else 1)
+        inductions = optima * 1e-3 * len(self.design.looks) * (1 + len(self.rivals))
+        return (own + sum(rivals)) * (12 if self.options["matched"] else 1) + inductions
 
     def script(self) -> list[str]:
         """The lines of Python that give this comparison."""

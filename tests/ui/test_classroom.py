@@ -11,7 +11,7 @@ import pytest
 from benchmarks.classroom import TOUR, Student
 from benchmarks.server import Server
 from benchmarks.visitor import visiting
-from monitoring import limits, load_example
+from monitoring import Design, limits, load_example
 from monitoring.ui.navigation import LECTURE_PAGES, TRIAL_PAGES
 
 # The first visitor's property ends only once the second's has been read.
@@ -95,6 +95,18 @@ def test_a_link_to_a_large_design_waits_for_a_click(open_page, name):
     app = open_page(name, design=link).run()
     assert [button.label for button in app.button] == ["Open this design"]
     assert not app.get("vega_lite_chart")
+
+
+def test_so_does_a_large_rival_or_count(open_page):
+    rival = load_example("coin").replace(looks={"last": limits.LOOKS}).to_link()
+    assert "Compare" in [button.label for button in open_page("compare", compare_saved=rival).button]
+    counts = Design(
+        looks={"every": 1e4, "last": 9e6},
+        endpoint={"kind": "count", "prior": {"gamma": [1, 1]}},
+        rules=[{"decision": "success", "above": 1, "probability": 0.99}],
+    )
+    app = open_page("design", design=counts.to_link())
+    assert "Evaluate this design" in [button.label for button in app.button]
 
 
 def test_the_click_opens_it(open_page):

@@ -1,5 +1,6 @@
 """Each command as a process of its own: its start, and how its time grows."""
 
+import compileall
 import subprocess
 import sys
 from collections.abc import Callable
@@ -10,6 +11,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.growth import Feature, growth
 from benchmarks.inputs import one_arm, patients_file, two_arms
+from benchmarks.server import ROOT
 from benchmarks.timing import Row, seconds
 
 LOOKS = 7, 70, 700
@@ -63,6 +65,8 @@ def _features(folder: Path) -> list[Feature]:
 
 
 def run() -> list[Row]:
+    # An installed package has its bytecode, as pandas does. A checkout may not.
+    compileall.compile_dir(ROOT / "monitoring", quiet=1)
     with TemporaryDirectory() as folder:
         grown = [growth(feature) for feature in _features(Path(folder))]
     return [_start("evaluate", "coin", target=0.5), _start("examples"), *grown]

@@ -191,4 +191,6 @@ FEATURES = [
 
 
 def run() -> list[Row]:
+    for rows in DRAWS:
+        patients_file(rows)
     return [growth(feature) for feature in FEATURES]

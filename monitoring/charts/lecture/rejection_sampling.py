@@ -12,7 +12,7 @@ from monitoring.inference.mesh import Interval
 from monitoring.samplers.chains import LogDensity
 from monitoring.samplers.rejection import Rejection
 
-SHOWN = 600
+SHOWN = 300
 
 
 def envelope_chart(

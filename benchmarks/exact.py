@@ -16,6 +16,7 @@ import pandas as pd
 from benchmarks.timing import Row, run_r, seconds
 from monitoring import Design, load_design, load_example
 from monitoring.arrays import Floats, floats
+from monitoring.trials.rules.group_sequential import planned_bounds
 
 TRUTHS = floats(np.linspace(0.005, 0.995, 101))
 DIFFERENCES = floats(np.linspace(0, 0.2, 11))
@@ -39,6 +40,7 @@ def two_arms(every: int, last: int, *rules: Any) -> Design:
 
 def from_file(design: Design, truths: Floats, *, trials: int = 0, budget: float = 3.0) -> float:
     def table(path: Path) -> pd.DataFrame:
+        planned_bounds.cache_clear()
         loaded = load_design(path)
         return (
             loaded.simulate(truths, trials=trials, rng=1)

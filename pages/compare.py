@@ -1,7 +1,7 @@
 import streamlit as st
 
-from monitoring.ui.compare_settings import PREFIX, chosen_settings, comparison
-from monitoring.ui.compare_views import PARTS, summary_table, thresholds
+from monitoring.ui.compare.settings import PREFIX, chosen_settings, comparison
+from monitoring.ui.compare.views import PARTS, summary_table, thresholds
 from monitoring.ui.current import adopt
 from monitoring.ui.text import escape, refusals
 from monitoring.ui.trial import in_python, trial_header

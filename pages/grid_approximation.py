@@ -208,8 +208,7 @@ def when_to_stop(page: Lesson) -> None:
     link = {"design": example.coin_design(budget).to_link()}
     with st.container(horizontal=True):
         for name, label in ONWARD.items():
-            if page_path(name).exists():
-                st.page_link(page_path(name), label=label, icon=":material/arrow_forward:", query_params=link)
+            st.page_link(page_path(name), label=label, icon=":material/arrow_forward:", query_params=link)
 
 
 PARTS = {

@@ -9,7 +9,7 @@ from monitoring.cli.options import design_argument, design_named, json_option
 from monitoring.cli.output import print_json, print_table, print_text
 from monitoring.frequentist import SPENDING_FAMILIES
 from monitoring.search.compare import Comparison, compare
-from monitoring.search.optimal_gap import gap
+from monitoring.search.optimal.gap import gap
 from monitoring.search.rivals import RIVALS
 from monitoring.trials.design import Design, example_names
 from monitoring.trials.fields import listing

@@ -10,8 +10,8 @@ from rich.progress import Progress as Bar
 from monitoring.cli.options import Function
 from monitoring.search.requirements import true_values
 from monitoring.trials.calibrate import UnattainableError
-from monitoring.trials.calibrate_shapes import SHAPES
-from monitoring.trials.calibrate_target import Progress
+from monitoring.trials.calibrate.shapes import SHAPES
+from monitoring.trials.calibrate.target import Progress
 from monitoring.trials.design import Design
 
 

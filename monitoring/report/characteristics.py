@@ -14,7 +14,7 @@ from monitoring.report.priors import contender_columns, drift_table
 from monitoring.report.protocol import EXAMPLE_SEED
 from monitoring.report.subject import FIGURE_HEIGHT, Subject, data_columns
 from monitoring.search.compare import contender, side_by_side, usual_alpha
-from monitoring.search.compare_contender import Contender
+from monitoring.search.compare.contender import Contender
 from monitoring.search.rivals import RIVALS, findings
 from monitoring.trials.evaluate import OperatingCharacteristics
 from monitoring.trials.fields import quoted

@@ -6,7 +6,7 @@ from monitoring.charts.trial.prior import prior_chart
 from monitoring.report.model import Blocks, Column, Figure, Table, Text, column, written
 from monitoring.report.subject import FIGURE_HEIGHT, Subject
 from monitoring.search.assurance import Assurance
-from monitoring.search.compare_contender import Contender
+from monitoring.search.compare.contender import Contender
 from monitoring.search.influence import METHODS, Drift, TippingPoint, effective_sample_sizes
 from monitoring.search.reference_priors import describe_priors
 from monitoring.trials.design import Design

@@ -14,8 +14,8 @@ from monitoring.charts.trial.axes import capital
 from monitoring.charts.trial.regions import regions_chart
 from monitoring.report.model import Blocks, Figure, Kind, Table, Text, column, spread_rows, written
 from monitoring.report.subject import FIGURE_HEIGHT, Subject, data_columns
-from monitoring.search.compare_contender import CURVE_SEED, CURVE_TRIALS
-from monitoring.search.compare_scales import boundary_scales, scales
+from monitoring.search.compare.contender import CURVE_SEED, CURVE_TRIALS
+from monitoring.search.compare.scales import boundary_scales, scales
 from monitoring.trials.design import FALLBACK_SEED, FALLBACK_TRIALS, Design
 from monitoring.trials.fields import plain, quoted
 from monitoring.trials.priors import PriorPart

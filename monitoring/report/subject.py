@@ -12,7 +12,7 @@ from monitoring.charts.trial.axes import capital, truth_title
 from monitoring.report.model import Column, Kind, Table, column, written
 from monitoring.search.assurance import Assurance, assurance
 from monitoring.search.compare import OWN_NAME
-from monitoring.search.compare_contender import Contender
+from monitoring.search.compare.contender import Contender
 from monitoring.search.influence import Drift, drift
 from monitoring.search.reference_priors import reference_priors
 from monitoring.trials.design import Design

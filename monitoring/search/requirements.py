@@ -9,7 +9,7 @@ import numpy as np
 from monitoring.arrays import floats
 from monitoring.search.rivals import right_findings
 from monitoring.trials.calibrate import check_chance
-from monitoring.trials.calibrate_target import Target
+from monitoring.trials.calibrate.target import Target
 from monitoring.trials.design import Control, Design
 from monitoring.trials.fields import number
 from monitoring.trials.planning import scenarios

@@ -15,7 +15,7 @@ from monitoring.arrays import floats
 from monitoring.search.requirements import Alternative, alternative_for, check_power
 from monitoring.search.resize import cadence, describe_resizing, least_size, resized, size_step
 from monitoring.trials.calibrate import Calibration, UnattainableError, check_chance
-from monitoring.trials.calibrate_target import Progress, Target, target_of
+from monitoring.trials.calibrate.target import Progress, Target, target_of
 from monitoring.trials.design import Control, Design
 from monitoring.trials.fields import number, quoted
 

@@ -14,10 +14,10 @@ from monitoring import limits
 from monitoring.arrays import Booleans, Floats, floats
 from monitoring.search.requirements import Alternative, alternative_for, check_power
 from monitoring.trials.calibrate import UnattainableError, check_chance
-from monitoring.trials.calibrate_dial import Dial, dial_for
-from monitoring.trials.calibrate_search import within
-from monitoring.trials.calibrate_tables import TabledRegions
-from monitoring.trials.calibrate_target import Progress, Target, target_of
+from monitoring.trials.calibrate.dial import Dial, dial_for
+from monitoring.trials.calibrate.search import within
+from monitoring.trials.calibrate.tables import TabledRegions
+from monitoring.trials.calibrate.target import Progress, Target, target_of
 from monitoring.trials.design import Control, Design, characteristics
 from monitoring.trials.fields import DesignError, number, quoted
 

@@ -27,7 +27,7 @@ from monitoring.trials.summaries import Summaries
 
 if TYPE_CHECKING:
     from monitoring.trials.calibrate import Calibration
-    from monitoring.trials.calibrate_target import Progress
+    from monitoring.trials.calibrate.target import Progress
 
 # Decisions whose rules are ignored, or the positions of single rules, from 0.
 Overruled = Sequence[str | int]

@@ -15,7 +15,7 @@ from monitoring.search.reference_priors import reference_priors
 from monitoring.trials.design import Design
 from monitoring.trials.fields import plain
 from monitoring.ui.chart import show
-from monitoring.ui.editor.draft import _fields
+from monitoring.ui.editor.draft import design_fields
 from monitoring.ui.editor.form import STYLE, Form
 from monitoring.ui.editor.prior import prior_form
 from monitoring.ui.entry import current_monitoring
@@ -61,7 +61,7 @@ def entered_design_prior(design: Design) -> dict[str, Any]:
     entered = st.session_state.get("design_prior")
     if entered is None or st.session_state["design_prior_of"] != design.endpoint:
         return {}
-    fields: dict[str, Any] = _fields(entered)
+    fields: dict[str, Any] = design_fields(entered)
     return {} if assurance(design, **fields).world == design.endpoint else fields
 
 

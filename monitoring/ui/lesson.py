@@ -29,7 +29,7 @@ CREDIT = (
     "at Vanderbilt University."
 )
 # Streamlit's own margins would push the chart off a 720-pixel projector.
-_STYLE = """<style>
+PAGE_STYLE = """<style>
 [data-testid="stMainBlockContainer"] {padding: 2.75rem clamp(1rem, 3vw, 3rem) 3rem; max-width: 90rem}
 [data-testid="stMainBlockContainer"] h1 {font-size: clamp(1.5rem, 3vw, 2rem); padding: 0.25rem 0 0.75rem}
 [data-testid="stMainBlockContainer"] h3 {font-size: 1.35rem}
@@ -45,7 +45,7 @@ _STYLE = """<style>
 class Lesson:
     def __init__(self, name: str) -> None:
         self._prefix = f"t{list(LECTURE_PAGES).index(name) + 1}_"
-        st.html(_STYLE)
+        st.html(PAGE_STYLE)
         st.title(LECTURE_PAGES[name], anchor=False)
         self._parts = st.empty()
         self.answer = st.container(key="takeaway")

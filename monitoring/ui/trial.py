@@ -13,7 +13,7 @@ from monitoring.charts.trial.axes import capital, truth_title
 from monitoring.trials.design import Design
 from monitoring.trials.fields import listing
 from monitoring.ui.current import current_design
-from monitoring.ui.lesson import _STYLE
+from monitoring.ui.lesson import PAGE_STYLE
 from monitoring.ui.navigation import page_path
 from monitoring.ui.summary_panel import number_text, small_table
 from monitoring.ui.text import escape
@@ -37,7 +37,7 @@ _WORDS = {
 
 def page_style() -> None:
     """The margins of every page. Text in `st.container(key="takeaway")` is set as the page's answer."""
-    st.html(_STYLE + _TABLE_STYLE)
+    st.html(PAGE_STYLE + _TABLE_STYLE)
 
 
 def trial_header(title: str) -> Design:
@@ -146,25 +146,6 @@ def _texts(column: "pd.Series[float]", chances: bool) -> list[str]:
         return value_text(value) if given else number_text(value)
 
     return [text(value) for value in column]
-
-
-def control_input(design: Design, *, key: str = "control") -> float | None:
-    """The control arm's true value, where results depend on it; otherwise None, and nothing is drawn."""
-    planned = design.question.control
-    if planned is None:
-        return None
-    rate = design.endpoint.space == "plane"
-    return st.number_input(
-        f"True control {'rate' if rate else 'mean'}",
-        0.0 if rate else None,
-        1.0 if rate else None,
-        float(planned),
-        0.05 if rate else 1.0,
-        "%g",
-        # A design with another planned value starts from it.
-        key=f"{key}-{design.endpoint.kind}-{planned}",
-        help="This design's results depend on the control arm as well as on the effect.",
-    )
 
 
 def in_python(design: Design, *lines: str, imports: str = "") -> None:

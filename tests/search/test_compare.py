@@ -4,7 +4,7 @@ from scipy import stats
 
 from monitoring import Design, example_names, load_example
 from monitoring.search.compare import compare
-from monitoring.search.compare_looks import BAYESIAN, NAIVE, error_by_looks
+from monitoring.search.compare.looks import BAYESIAN, NAIVE, error_by_looks
 from monitoring.search.rivals import RIVALS, rival, simon_rival, suitable_rivals, why_unsuited
 
 

@@ -6,7 +6,7 @@ from scipy import integrate, optimize, stats
 
 from monitoring import load_design, load_example
 from monitoring.search.optimal import NoOptimumError, find_optimum, optimal_design
-from monitoring.search.optimal_gap import gap
+from monitoring.search.optimal.gap import gap
 from monitoring.search.rivals import simon_rival
 
 TASK = {"null": 0.2, "alternative": 0.4, "alpha": 0.1, "power": 0.9}

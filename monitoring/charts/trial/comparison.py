@@ -12,7 +12,7 @@ from monitoring.charts.density import marks_layer, marks_table
 from monitoring.charts.style import BLUE, HEIGHT, SERIES, VERMILION, colour_by, decision_colours
 from monitoring.charts.trial.axes import size_title, truth_title
 from monitoring.search.compare import Comparison
-from monitoring.search.compare_looks import BAYESIAN, NAIVE
+from monitoring.search.compare.looks import BAYESIAN, NAIVE
 from monitoring.trials.design import Design
 
 Palette = tuple[tuple[str, str], ...]

@@ -9,7 +9,6 @@ import numpy as np
 from monitoring.arrays import Floats, floats
 from monitoring.inference.distributions import Beta
 from monitoring.inference.future_counts import successes_at_least
-from monitoring.inference.long_mixtures import LongMixture
 from monitoring.inference.mixture import Mixture
 from monitoring.inference.ratios import Efficacy, RateRatio, scale_odds
 from monitoring.inference.updates import update_beta
@@ -90,10 +89,7 @@ class TwoArmCount(TwoArms, Counted):
     def _share_posterior(self, statistic: Statistic) -> Mixture[Beta]:
         imbalance = self._exposure_ratio(statistic) * self.allocation[1] / self.allocation[0]
         seen, prior = self._informative(statistic), scale_odds(beta_mixture(self.prior), imbalance)
-        posterior = update_beta(prior, seen.value / seen.dispersion, seen.n / seen.dispersion)
-        return (
-            LongMixture(posterior.log_weights, posterior.parts) if prior.log_weights.size > 100 else posterior
-        )
+        return update_beta(prior, seen.value / seen.dispersion, seen.n / seen.dispersion)
 
     def posterior(self, statistic: Statistic) -> RateRatio | Efficacy:
         ratio = RateRatio(self._share_posterior(statistic), self._exposure_ratio(statistic))

@@ -20,7 +20,7 @@ from monitoring.trials.rules.fixed import count_condition, z_condition
 
 # The two sides of a boundary are two rules, which ask for the same bounds one after the other.
 @lru_cache(maxsize=1)
-def _planned_bounds(plan: GroupSequential) -> Bounds:
+def planned_bounds(plan: GroupSequential) -> Bounds:
     return plan.bounds
 
 
@@ -90,7 +90,7 @@ class BoundaryRule(SpendingRule):
         plan, planned = self.plan(sizes, futility), self.planned_sizes(sizes)
         looks = np.unique(np.concatenate([sizes[rule.positions(sizes)] for rule in (self, futility or self)]))
         if np.array_equal(looks / planned[-1], plan.fractions):
-            return looks, _planned_bounds(plan)
+            return looks, planned_bounds(plan)
         if len(looks) != len(plan.fractions) and (plan.efficacy_looks or plan.futility_looks):
             raise ValueError(
                 "a planned look cannot be skipped where efficacy and futility have different looks"

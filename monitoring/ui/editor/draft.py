@@ -23,7 +23,7 @@ def settle(design: Design) -> tuple[Design, str | None]:
         state["draft"], state["draft_changed"] = design.to_dict(), False
     if state["draft_changed"]:
         try:
-            edited = Design(**_fields(state["draft"]))
+            edited = Design(**design_fields(state["draft"]))
         except ValueError as error:
             problem = str(error)
         else:
@@ -70,9 +70,9 @@ def _remember(design: Design) -> None:
     state["draft_of"] = design
 
 
-def _fields(value: Any) -> Any:
+def design_fields(value: Any) -> Any:
     if isinstance(value, dict):
         if "_problem" in value:
             raise ValueError(value["_problem"])
-        return {key: _fields(item) for key, item in value.items() if not key.startswith("_")}
-    return [_fields(item) for item in value] if isinstance(value, list) else value
+        return {key: design_fields(item) for key, item in value.items() if not key.startswith("_")}
+    return [design_fields(item) for item in value] if isinstance(value, list) else value

@@ -11,8 +11,8 @@ from monitoring.search.compare import usual_alpha
 from monitoring.search.overview import rough_seconds
 from monitoring.search.requirements import true_values
 from monitoring.trials.calibrate import UnattainableError
-from monitoring.trials.calibrate_shapes import SHAPES, shapes_for
-from monitoring.trials.calibrate_target import target_of
+from monitoring.trials.calibrate.shapes import SHAPES, shapes_for
+from monitoring.trials.calibrate.target import target_of
 from monitoring.trials.design import Design
 from monitoring.trials.rules.posterior import CriteriaRule
 from monitoring.ui.controls import Controls

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from monitoring.search.compare_contender import Contender
+from monitoring.search.compare.contender import Contender
 from monitoring.search.rivals import NAIVE_ALPHA, naive_rival, why_unsuited
 from monitoring.trials.design import Design
 from monitoring.trials.endpoints.base import TwoArmsOfPatients

@@ -1,8 +1,8 @@
 """How much a design's prior matters: its worth, the cost of borrowing, and where a verdict tips."""
 
-from monitoring.search.influence_drift import Drift, drift
-from monitoring.search.influence_size import METHODS, PriorSize, effective_sample_sizes
-from monitoring.search.influence_tipping import Tip, TippingPoint, tipping_point
+from monitoring.search.influence.drift import Drift, drift
+from monitoring.search.influence.size import METHODS, PriorSize, effective_sample_sizes
+from monitoring.search.influence.tipping import Tip, TippingPoint, tipping_point
 
 __all__ = [
     "METHODS",

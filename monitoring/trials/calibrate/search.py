@@ -9,8 +9,8 @@ import numpy as np
 from scipy import special
 
 from monitoring.arrays import Floats
-from monitoring.trials.calibrate_dial import Scale
-from monitoring.trials.calibrate_tables import Disputed, TabledRegions, disputed
+from monitoring.trials.calibrate.dial import Scale
+from monitoring.trials.calibrate.tables import Disputed, TabledRegions, disputed
 
 # On the scale of z: how far a continuous threshold may be rounded, and the width of a bracket within which
 # the states of a count are listed one by one.

@@ -11,7 +11,7 @@ from streamlit.delta_generator import DeltaGenerator
 from monitoring import limits
 from monitoring.frequentist import BOUNDARIES, SPENDING_FAMILIES
 from monitoring.search.compare import Comparison, contender, side_by_side, usual_alpha, usual_rivals
-from monitoring.search.compare_contender import Contender, check_comparable
+from monitoring.search.compare.contender import Contender, check_comparable
 from monitoring.search.overview import rough_seconds
 from monitoring.search.rivals import RIVALS, USUAL_SHAPES, suitable_rivals
 from monitoring.trials.design import Design

@@ -8,7 +8,7 @@ from scipy import special
 from monitoring.arrays import Floats, floats
 from monitoring.inference.distributions import Beta, Gamma, Normal
 from monitoring.inference.mixture import Mixture
-from monitoring.search.assurance_panels import graded, panels
+from monitoring.search.assurance.panels import graded, panels
 from monitoring.trials.design import Design
 from monitoring.trials.endpoints.base import Endpoint, TwoArms
 from monitoring.trials.endpoints.measured import Measured

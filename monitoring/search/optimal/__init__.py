@@ -11,9 +11,9 @@ from monitoring.arrays import Floats, floats
 from monitoring.exact.induction import Problem
 from monitoring.frequentist.checks import check_between, check_power, numbers
 from monitoring.frequentist.roots import z_above
-from monitoring.search.optimal_solve import Solution, fixed_count_test, solve_counts, solve_normal
+from monitoring.search.optimal.solve import Solution, fixed_count_test, solve_counts, solve_normal
 from monitoring.trials.calibrate import UnattainableError, check_chance
-from monitoring.trials.calibrate_search import within
+from monitoring.trials.calibrate.search import within
 from monitoring.trials.design import Design
 from monitoring.trials.endpoints.base import Endpoint
 from monitoring.trials.endpoints.estimated import Estimated

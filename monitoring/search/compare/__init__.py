@@ -8,10 +8,10 @@ from typing import Any
 import pandas as pd
 
 from monitoring.frequentist.checks import check_between
-from monitoring.search.compare_contender import Contender, check_comparable, stated_alpha
-from monitoring.search.compare_looks import BAYESIAN, error_by_looks
-from monitoring.search.compare_scales import boundary_scales, scales
-from monitoring.search.compare_words import SIMILAR_ERROR, trade_off, yardstick
+from monitoring.search.compare.contender import Contender, check_comparable, stated_alpha
+from monitoring.search.compare.looks import BAYESIAN, error_by_looks
+from monitoring.search.compare.scales import boundary_scales, scales
+from monitoring.search.compare.words import SIMILAR_ERROR, trade_off, yardstick
 from monitoring.search.rivals import NAIVE_ALPHA, rival, why_unsuited
 from monitoring.trials.design import Design
 from monitoring.trials.fields import listing, number

@@ -8,8 +8,8 @@ import numpy as np
 from monitoring import limits
 from monitoring.arrays import Floats, floats
 from monitoring.frequentist.families import SPENDING_FAMILIES, family_shape, spent
-from monitoring.trials.calibrate_dial import Dial
-from monitoring.trials.calibrate_target import Curve, Progress, Target
+from monitoring.trials.calibrate.dial import Dial
+from monitoring.trials.calibrate.target import Curve, Progress, Target
 from monitoring.trials.fields import listing
 from monitoring.trials.rules.predictive import PredictiveRule
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from monitoring.arrays import floats
-from monitoring.search.compare_contender import Contender
+from monitoring.search.compare.contender import Contender
 from monitoring.search.optimal import (
     NoOptimumError,
     describe_weights,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from monitoring.search.compare_contender import Contender
+from monitoring.search.compare.contender import Contender
 from monitoring.search.rivals import RIVALS
 from monitoring.trials.fields import listing, number
 from monitoring.wording import percent

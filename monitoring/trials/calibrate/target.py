@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from monitoring.arrays import Floats, floats
-from monitoring.trials.calibrate_dial import Dial, dial_for
-from monitoring.trials.calibrate_search import Found, Search
-from monitoring.trials.calibrate_tables import TabledRegions, Tables
+from monitoring.trials.calibrate.dial import Dial, dial_for
+from monitoring.trials.calibrate.search import Found, Search
+from monitoring.trials.calibrate.tables import TabledRegions, Tables
 from monitoring.trials.design import Control, Design, characteristics
 from monitoring.trials.endpoints.two_arm_binary import TwoArmBinary
 from monitoring.trials.evaluate import OperatingCharacteristics

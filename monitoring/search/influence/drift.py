@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from monitoring.arrays import Floats, floats
-from monitoring.search.compare_contender import Contender
+from monitoring.search.compare.contender import Contender
 from monitoring.trials.design import FALLBACK_SEED, Design, characteristics
 from monitoring.trials.endpoints.two_arm_binary import TwoArmBinary
 from monitoring.trials.endpoints.two_arm_normal import TwoArmNormal

@@ -16,14 +16,14 @@ from monitoring.charts.trial.comparison import (
     power_chart,
 )
 from monitoring.search.compare import Comparison
-from monitoring.search.compare_contender import Contender
-from monitoring.search.compare_looks import error_by_looks
-from monitoring.search.compare_words import looks_sentence, size
+from monitoring.search.compare.contender import Contender
+from monitoring.search.compare.looks import error_by_looks
+from monitoring.search.compare.words import looks_sentence, size
 from monitoring.search.optimal import BINDING, rounded_down, why_no_optimum
-from monitoring.search.optimal_gap import Gap, gap
+from monitoring.search.optimal.gap import Gap, gap
 from monitoring.trials.fields import number
 from monitoring.ui.chart import show
-from monitoring.ui.compare_settings import PREFIX
+from monitoring.ui.compare.settings import PREFIX
 from monitoring.ui.controls import Controls
 from monitoring.ui.current import adopt
 from monitoring.ui.optimal import chosen_weights

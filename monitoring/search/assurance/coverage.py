@@ -12,7 +12,7 @@ from monitoring.inference.distributions import Beta, Distribution, Gamma
 from monitoring.inference.mixture import Mixture
 from monitoring.inference.ratios import LogNormal
 from monitoring.inference.updates import update_beta, update_gamma
-from monitoring.search.assurance_stops import PriorStops
+from monitoring.search.assurance.stops import PriorStops
 from monitoring.trials.endpoints.base import Endpoint
 from monitoring.trials.endpoints.two_arm_binary import TwoArmBinary
 from monitoring.trials.priors import beta_mixture, gamma_mixture

@@ -12,10 +12,10 @@ from numpy.typing import ArrayLike
 
 from monitoring.arrays import Floats
 from monitoring.frequentist.families import SPENDING_FAMILIES
-from monitoring.trials.calibrate_search import within
-from monitoring.trials.calibrate_shapes import SHAPES, power_curve, shape_parameter, spend
-from monitoring.trials.calibrate_tables import TabledRegions, Tables
-from monitoring.trials.calibrate_target import Curve, Progress, Target, target_of
+from monitoring.trials.calibrate.search import within
+from monitoring.trials.calibrate.shapes import SHAPES, power_curve, shape_parameter, spend
+from monitoring.trials.calibrate.tables import TabledRegions, Tables
+from monitoring.trials.calibrate.target import Curve, Progress, Target, target_of
 from monitoring.trials.design import Control, Design, characteristics
 from monitoring.trials.evaluate import OperatingCharacteristics
 from monitoring.trials.fields import listing, number, quoted

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy import special
 
 from monitoring.arrays import Floats
-from monitoring.search.compare_contender import Contender
+from monitoring.search.compare.contender import Contender
 from monitoring.trials.design import Design
 from monitoring.trials.fields import number
 from monitoring.trials.statistic import Statistic

@@ -11,8 +11,8 @@ import pandas as pd
 
 from monitoring.arrays import Floats, Integers, floats
 from monitoring.inference.checks import check_proportion
-from monitoring.search.assurance_coverage import covered
-from monitoring.search.assurance_stops import PriorStops, prior_stops, simulated_stops
+from monitoring.search.assurance.coverage import covered
+from monitoring.search.assurance.stops import PriorStops, prior_stops, simulated_stops
 from monitoring.trials.design import FALLBACK_SEED, FALLBACK_TRIALS, Design
 from monitoring.trials.endpoints.base import Endpoint, TwoArms
 from monitoring.trials.endpoints.measured import Measured

@@ -20,7 +20,7 @@ from monitoring.exact.partition import GO_ON, Partition
 from monitoring.exact.plane import StoppingPlane
 from monitoring.inference.distributions import Beta, Distribution, Gamma, Normal
 from monitoring.inference.mixture import Mixture
-from monitoring.search.assurance_panels import graded, panels
+from monitoring.search.assurance.panels import graded, panels
 from monitoring.trials.endpoints.base import Endpoint
 from monitoring.trials.endpoints.count import Count
 from monitoring.trials.endpoints.estimated import Estimated

@@ -1,5 +1,6 @@
 """What the parts of a design file share: their base class, their number types and their error messages."""
 
+import re
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from typing import Annotated, Any, TypeVar
@@ -10,6 +11,7 @@ from pydantic_core import ErrorDetails
 
 from monitoring import limits
 
+_WORD_KEYS = {"kind", "effect", "direction", "boundary", "beta_spending", "sprt", "prior", "control_prior"}
 _DEEPEST = 20
 
 
@@ -28,7 +30,7 @@ class Model(BaseModel):
 
 
 def _one_line(text: str) -> str:
-    if not text.strip() or not text.isprintable():
+    if not text.strip() or re.search(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]", text):
         raise ValueError("must be one line of text, not blank")
     return text.strip()
 
@@ -67,6 +69,11 @@ def quoted(decisions: Iterable[str], joint: str = "or") -> str:
     return listing([f"“{name}”" for name in decisions], joint)
 
 
+def _spelt(key: Any, value: Any) -> Any:
+    """Words of the format's own may be typed in any case; users' names are left as they are."""
+    return value.strip().lower() if key in _WORD_KEYS and isinstance(value, str) else value
+
+
 def plain(value: Any, depth: int = 0) -> Any:
     """`value` in the types of a TOML file: arrays and ranges become lists, whole floats integers."""
     if isinstance(value, float | np.floating):
@@ -80,7 +87,7 @@ def plain(value: Any, depth: int = 0) -> Any:
         given = {key: item for key, item in value if item != type(value).model_fields[key].default}
         return plain(given, depth)
     if isinstance(value, Mapping):
-        return {key: plain(item, depth + 1) for key, item in value.items() if item is not None}
+        return {key: plain(_spelt(key, item), depth + 1) for key, item in value.items() if item is not None}
     if isinstance(value, list | tuple | range):
         if value[limits.LOOKS : limits.LOOKS + 1]:
             raise DesignError(f"The number of entries in one list is past the limit of {limits.LOOKS:,}.")

@@ -39,6 +39,16 @@ def test_a_saved_file_reads_as_if_typed():
     assert Design.from_toml(design.to_toml()) == design
 
 
+def test_keywords_take_any_case_and_names_any_script():
+    text = load_example("bnt162b2").to_toml()
+    typed = text.replace('"efficacy"', '"Efficacy "').replace("two-arm-count", "TWO-ARM-COUNT")
+    assert Design.from_toml(typed) == load_example("bnt162b2")
+    name = "Essai\u00a0A \U0001f469\u200d\u2695"
+    assert Design.from_toml(Design(**COIN | {"name": name}).to_toml()).name == name
+    with pytest.raises(ValueError, match="one line"):
+        Design(**COIN | {"name": "two\nlines"})
+
+
 def test_python_values_are_accepted():
     design = Design(
         **COIN

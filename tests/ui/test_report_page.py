@@ -33,7 +33,7 @@ def test_the_design_prior_changes_the_answer_and_not_the_design():
     app = assurance_part(design)
     for box in app.number_input:
         box.set_value(1.0)
-    assert "0.2 is 80.0%" in app.run().markdown[0].value
+    assert "0.2 is 80%." in app.run().markdown[0].value
     assert app.session_state["design"] == design
     assert app.number_input[0].set_value(-1.0).run().error and not app.exception
 

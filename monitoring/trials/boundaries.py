@@ -82,11 +82,11 @@ class Section:
             firsts, lasts = map(shown, self.intervals(index))
             # A region of hazard ratios can lie wholly beyond the range of a float.
             present = firsts < lasts if largest is None else firsts <= lasts
-            rows = zip(firsts.tolist(), lasts.tolist(), present.tolist(), ceilings.tolist(), strict=True)
-            columns[decision] = [
-                ", ".join(phrase(a, b, ceiling) for a, b, there in zip(*row, strict=True) if there) or "–"
-                for *row, ceiling in rows
-            ]
+            rows, cells = np.nonzero(present)[0], [""] * len(self.looks)
+            ends = (values.tolist() for values in (firsts[present], lasts[present], ceilings[rows]))
+            for row, text in zip(rows.tolist(), map(phrase, *ends), strict=True):
+                cells[row] += f", {text}" if cells[row] else text
+            columns[decision] = [cell or "–" for cell in cells]
         return pd.DataFrame(columns)
 
 

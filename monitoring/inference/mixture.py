@@ -36,10 +36,10 @@ class Mixture(Distribution, Generic[Family]):
         return floats(scaled / scaled.sum(axis=-1, keepdims=True))
 
     def average(self, by_part: Floats) -> Floats:
-        """The weighted average of a quantity that is given for each part."""
+        """The weighted average of a quantity that is given for each part; one mixture gives a float."""
         if self.log_weights.shape[-1] == 1:
-            return floats(by_part[..., 0])
-        return floats(np.einsum("...i,...i", self.weights, by_part))
+            return floats(by_part[..., 0])[()]
+        return floats(np.einsum("...i,...i", self.weights, by_part))[()]
 
     @property
     def support(self) -> tuple[float, float]:

@@ -11,7 +11,7 @@ from monitoring.inference.conjugate import ConjugateModel, Statistic, updated_ga
 from monitoring.inference.distributions import Distribution, Gamma, Normal, StudentT
 from monitoring.inference.mixture import Mixture
 from monitoring.inference.power_tails import Burr, InverseGamma, Pareto, UniformBelowPareto
-from monitoring.inference.updates import update_normal
+from monitoring.inference.updates import update_normal, update_normal_gamma
 
 
 @dataclass(frozen=True)
@@ -239,10 +239,9 @@ class NormalGamma(ConjugateModel):
         return Statistic(data.size, float(data.mean()), float(data.var() * data.size))
 
     def _update(self, statistic: Statistic) -> Self:
-        n, gap, weight = statistic.n, statistic.value - self.location, self.weight + statistic.n
-        squares = statistic.squares + gap * gap * n * self.weight / weight
-        shape, rate = updated_gamma(self.shape, self.rate, n / 2, squares / 2)
-        return type(self)(self.location + gap * n / weight, weight, shape, rate)
+        prior = floats([self.location, self.weight, self.shape, self.rate])
+        data = floats([statistic.value, statistic.n, statistic.squares, max(statistic.n - 1, 0)])
+        return type(self)(*update_normal_gamma(prior, *data).tolist())
 
     @property
     def _latent(self) -> Distribution:

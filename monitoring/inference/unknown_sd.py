@@ -3,25 +3,22 @@
 import numpy as np
 from scipy import special
 
-from monitoring.arrays import Floats
+from monitoring.arrays import Floats, floats
 from monitoring.inference.distributions import StudentT
 from monitoring.inference.mixture import Mixture
+from monitoring.inference.updates import update_normal_gamma
 
 
 def mean_with_unknown_sd(
     log_weights: Floats, parts: Floats, estimate: Floats, worth: Floats, squares: Floats, freedom: Floats
 ) -> Mixture[StudentT]:
-    """`parts` has a row each for the prior's mean, worth, shape and rate, and a column for each part.
+    """`parts` has a column for each part of the prior. The arguments are those of `update_normal_gamma`."""
+    data = (values[..., None] for values in (estimate, worth, squares, freedom))
+    mean, total, shape, rate = updated = update_normal_gamma(parts, *data)
+    evidence = _log_constant(updated) - _log_constant(parts)
+    return Mixture(log_weights + evidence, StudentT(2 * shape, mean, np.sqrt(rate / (total * shape))))
 
-    The estimate is `worth` that many observations, and `squares` are the squared deviations that are
-    independent of it, on `freedom` degrees of freedom.
-    """
-    mean, prior_worth, shape, rate = parts
-    gap, worth = estimate[..., None] - mean, worth[..., None]
-    total = prior_worth + worth
-    new_shape = shape + (freedom[..., None] + (worth > 0)) / 2
-    new_rate = rate + (squares[..., None] + gap**2 * worth * prior_worth / total) / 2
-    evidence = special.gammaln(new_shape) - new_shape * np.log(new_rate) + np.log(prior_worth / total) / 2
-    evidence -= special.gammaln(shape) - shape * np.log(rate)
-    marginal = np.broadcast_arrays(2 * new_shape, mean + gap * worth / total, new_rate / (total * new_shape))
-    return Mixture(log_weights + evidence, StudentT(marginal[0], marginal[1], np.sqrt(marginal[2])))
+
+def _log_constant(parts: Floats) -> Floats:
+    _, worth, shape, rate = parts
+    return floats(special.gammaln(shape) - shape * np.log(rate) - np.log(worth) / 2)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from monitoring.arrays import floats
+from monitoring.arrays import Floats, floats
 from monitoring.inference.distributions import Beta, Gamma, Normal, StudentT
 from monitoring.inference.mixture import Mixture
 
@@ -58,3 +58,18 @@ def as_normal_mixture(prior: StudentT) -> Mixture[Normal]:
     log_weights = half * (log_precision - np.expm1(log_precision))
     scales = prior.scale * np.exp(-log_precision / 2)
     return Mixture(log_weights - special.logsumexp(log_weights), Normal(prior.location + 0 * scales, scales))
+
+
+def update_normal_gamma(
+    parts: Floats, estimate: Floats, worth: Floats, squares: Floats, freedom: Floats
+) -> Floats:
+    """`parts` and the result hold a Normal-Gamma's mean, worth, shape and rate along their first axis.
+
+    The estimate is `worth` that many observations, and `squares` are the squared deviations that are
+    independent of it, on `freedom` degrees of freedom.
+    """
+    mean, prior_worth, shape, rate = parts
+    gap, total = estimate - mean, prior_worth + worth
+    shape = shape + (freedom + (worth > 0)) / 2
+    rate = rate + (squares + gap**2 * worth * prior_worth / total) / 2
+    return floats(np.broadcast_arrays(mean + gap * worth / total, total, shape, rate))

@@ -13,14 +13,11 @@ from monitoring.exact.partition import GO_ON
 from monitoring.inference.distributions import Distribution
 from monitoring.outcomes import Outcomes, as_outcomes
 from monitoring.trials.analysis import Analysis, decision_named, whole
-from monitoring.trials.endpoints.time_to_event import APPROXIMATION
-from monitoring.trials.fields import number
 from monitoring.trials.regions import Regions
 from monitoring.trials.schedule import reschedule
 from monitoring.trials.statistic import Statistic
 from monitoring.trials.summaries import Summaries, read_summaries, summary_rows
-
-__all__ = ["Analysis", "Monitoring", "monitor"]
+from monitoring.trials.verdict import describe_verdict
 
 _PATH_WORK = 4_000_000
 
@@ -213,59 +210,7 @@ class Monitoring:
 
     def describe(self) -> list[str]:
         """The verdict in a sentence, then whatever qualifies it."""
-        endpoint, outcomes, lines = self.regions.endpoint, self.outcomes, self._verdict()
-        lines += self._off_plan()
-        for size, stop in self.overruled_stops.items():
-            lines.append(f"The stop for “{stop}” at {number(size)} {endpoint.unit} was overruled.")
-        if self.pending:
-            plural = "s are" if self.pending > 1 else " is"
-            lines.append(f"{self.pending:,} blank outcome{plural} pending and not counted.")
-        if (
-            outcomes
-            and self.given
-            and self.given.held
-            and self.latest.n <= self.seen.n[len(self.given.held) - 1]
-        ):
-            lines.append(
-                "Patient rows count from the start of the trial. These do not go past the looks already "
-                "held, so they add nothing yet."
-            )
-        elif outcomes:
-            if outcomes.rows is not None and endpoint.outcome_kind != "survival":
-                order = f"“{outcomes.ordered_by}”" if outcomes.ordered_by else "the file"
-                lines.append(f"Outcomes are replayed in the order of {order}.")
-            lines += endpoint.remarks(outcomes, self.latest)
-        return lines + [APPROXIMATION] * (endpoint.kind == "time-to-event")
-
-    def _off_plan(self) -> list[str]:
-        """Both of these also follow from a slip: an earlier look left out, or an extra one put in."""
-        real, planned, unit = self.regions.sizes, self.planned.sizes, self.regions.endpoint.unit
-        if real[-1] < planned[-1]:
-            return [
-                f"Look {len(real):,} is the design's last, so it ends the trial at {number(real[-1])} of the "
-                f"{number(planned[-1])} {unit} planned. If it is an extra look, add one to the design."
-            ]
-        if passed := len(planned) - len(real):
-            return [
-                f"{passed:,} planned look{'s were' if passed > 1 else ' was'} passed without being held. "
-                "Real looks take the planned looks' rules in turn, so give every look that was held."
-            ]
-        return []
-
-    def _verdict(self) -> list[str]:
-        unit, later = self.regions.endpoint.unit, self.all_data
-        after = f"after {number(self.n)} {unit if self.n != 1 else unit.replace('s ', ' ').removesuffix('s')}"
-        if self.next_look is not None:
-            due, gap = number(self.next_look), number(round(self.next_look - self.n, 9))
-            return [f"Go on: no verdict {after}. The next look is at {due}, in {gap} more."]
-        lines = [f"Stop: “{self.decision}” at look {self.look:,} of {self.regions.last + 1:,}, {after}."]
-        if later.n > self.n:
-            verdict = "reach no verdict" if later.decision is None else f"decide “{later.decision}”"
-            lines.append(
-                f"Outcomes came after the stop. On all {number(later.n)} {unit}, the rules of look "
-                f"{later.look + 1:,} would {'also ' * (later.decision == self.decision)}{verdict}."
-            )
-        return lines
+        return describe_verdict(self)
 
 
 def _column(key: str, values: Floats, count: int) -> Floats | Integers:

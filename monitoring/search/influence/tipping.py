@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from monitoring.arrays import floats
+from monitoring.trials.analysis import Analysis
 from monitoring.trials.endpoints.base import Endpoint
 from monitoring.trials.endpoints.measured import Measured
 from monitoring.trials.fields import number
-from monitoring.trials.monitor import Analysis, Monitoring
+from monitoring.trials.monitor import Monitoring
 from monitoring.trials.planning import question
 from monitoring.trials.priors import Prior, PriorPart, describe_prior
 from monitoring.trials.regions import Regions

@@ -1,33 +1,39 @@
 """Seeded simulation of many trials at once."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from monitoring import limits
-from monitoring.arrays import Floats, Integers, Seed, floats
+from monitoring.arrays import Floats, Seed, floats
 from monitoring.exact.partition import GO_ON, Partition
 from monitoring.trials.evaluate import OperatingCharacteristics
 from monitoring.trials.looks import rounded_sizes
 from monitoring.trials.regions import Regions
 from monitoring.trials.statistic import Statistic
 from monitoring.trials.stops import LineStops, Stops
+from monitoring.trials.walk import Batch, States, Step, walk
 
 _BATCH = 200_000
+# Paths that are kept while the tables are drawn, at each truth; and their looks in all.
+_KEPT_PATHS = 300
+_KEPT_STATES = 200_000
 
 
 @dataclass(frozen=True, eq=False)
 class Simulation(OperatingCharacteristics):
     """The same tables as the exact result, from `trials` simulated trials at each truth.
 
-    Trials are drawn again from `seed` for each table, so all describe the same trials and none is stored.
+    Trials are drawn again from `seed` where a table needs them, so all describe the same trials. Only the
+    first few paths are stored.
     """
 
     trials: int
     seed: int
+    _seen: dict[int, list[States]] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def method(self) -> str:
@@ -37,35 +43,38 @@ class Simulation(OperatingCharacteristics):
             f"A chance's Monte Carlo error is at most {0.5 / self.trials**0.5:.2g}."
         )
 
-    def _batches(self) -> Iterator[Integers]:
-        """The row of `truths` for each trial of each batch."""
-        total = self.trials * len(self.truths)
+    def _steps(self, watched: int) -> Iterator[Step]:
+        """All the trials, in batches. The first `watched` at each truth are seen at every look."""
+        rng, total = np.random.default_rng(self.seed), self.trials * len(self.truths)
         for start in range(0, total, _BATCH):
-            yield np.arange(start, min(start + _BATCH, total)) // self.trials
-
-    def _looks(self) -> Iterator[tuple[int, Integers, Statistic, Integers]]:
-        """Each look of each batch: its index, and each running trial's number, statistic and label."""
-        regions, rng, start = self.regions, np.random.default_rng(self.seed), 0
-        for rows in self._batches():
-            trial, truth, control = start + np.arange(len(rows)), self.truths[rows], self.controls[rows]
-            statistic, start = regions.endpoint.planned(floats(0)), start + len(rows)
-            for look in range(regions.last + 1):
-                statistic = regions.endpoint.advance(statistic, regions.frames[look], truth, control, rng)
-                labels = _labels(regions, look, statistic)
-                yield look, trial, statistic, labels
-                if not (on := labels == GO_ON).all():
-                    trial, truth, control, statistic = trial[on], truth[on], control[on], statistic[on]
-                if not len(trial):
-                    break
+            trial = np.arange(start, min(start + _BATCH, total))
+            rows, place = np.divmod(trial, self.trials)
+            batch = Batch(trial, self.truths[rows], self.controls[rows], place < watched)
+            yield from walk(self.regions, batch, rng)
 
     def stops(self, partition: Partition | None = None) -> Iterator[Stops]:
-        for look, trial, statistic, labels in self._looks():
-            stopped = np.flatnonzero(labels != GO_ON)
-            rows = trial[stopped] // self.trials
-            for row, own in zip(*_runs(rows, stopped), strict=True):
-                own = own[np.argsort(labels[own].astype(np.int8), kind="stable")]
+        watched = min(_KEPT_PATHS, _KEPT_STATES // (len(self.truths) * len(self.regions.sizes)))
+        seen = []
+        for stopped, passed in self._steps(watched):
+            seen += [passed] * bool(len(passed.trial))
+            yield from self._by_truth(stopped)
+        self._seen[watched] = seen
+
+    def _by_truth(self, stopped: States) -> Iterator[LineStops]:
+        """In runs of one look and label, which are what a tally adds up."""
+        if not len(stopped.trial):
+            return
+        rows = np.arange(stopped.trial[0] // self.trials, stopped.trial[-1] // self.trials + 1)
+        edges = np.searchsorted(stopped.trial, np.append(rows, rows[-1] + 1) * self.trials).tolist()
+        ending = (stopped.look - stopped.look.min()) * len(self.regions.decision_of) + stopped.label
+        ending = ending.astype(np.min_scalar_type(ending.max()))
+        for row, start, end in zip(rows, edges[:-1], edges[1:], strict=True):
+            if start < end:
+                own = start + np.argsort(ending[start:end], kind="stable")
                 mass = np.full((1, len(own)), 1 / self.trials)
-                yield LineStops(np.array([row]), np.full(len(own), look), labels[own], statistic[own], mass)
+                yield LineStops(
+                    row[None], stopped.look[own], stopped.label[own], stopped.statistic[own], mass
+                )
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -83,48 +92,23 @@ class Simulation(OperatingCharacteristics):
         if not isinstance(count, int | np.integer) or count < 1:
             raise ValueError(f"count must be a whole number, 1 or more, not {count!r}.")
         regions, count = self.regions, min(count, self.trials)
-        trials, looks, seen = [], [], []
-        endings = np.zeros((len(self.truths), count), dtype=np.int64)
-        for look, trial, statistic, labels in self._looks():
-            kept = np.flatnonzero(trial % self.trials < count)
-            if len(kept):
-                trials.append(trial[kept])
-                looks.append(np.full(len(kept), look))
-                seen.append(statistic[kept])
-                endings[np.divmod(trial[kept], self.trials)] = regions.decision_of[labels[kept]]
-        order = np.argsort(np.concatenate(trials), kind="stable")
-        (row, trial), position = (
-            np.divmod(np.concatenate(trials)[order], self.trials),
-            np.concatenate(looks)[order],
-        )
-        statistic = Statistic.join(seen)[order]
+        seen = next((seen for watched, seen in self._seen.copy().items() if watched >= count), None)
+        states = States.join(seen or [passed for _, passed in self._steps(count)])
+        kept = np.flatnonzero(states.trial % self.trials < count)
+        kept = kept[np.argsort(states.trial[kept], kind="stable")]
+        row, trial = np.divmod(states.trial[kept], self.trials)
+        look, label, statistic = states.look[kept], states.label[kept], states.statistic[kept]
+        ends = np.flatnonzero(label != GO_ON)
+        endings = regions.decision_of[label[ends]].repeat(look[ends] + 1)
         return pd.DataFrame(
             {"truth": self.truths[row], "trial": trial + 1}
-            | {key: values[position] for key, values in regions.look_columns().items()}
+            | {key: values[look] for key, values in regions.look_columns().items()}
             | {
                 "statistic": regions.endpoint.displayed(statistic.value),
                 "estimate": regions.endpoint.estimate(statistic),
-                "decision": np.array(regions.decisions)[endings[row, trial]],
+                "decision": pd.Index(regions.decisions).take(endings),
             }
         )
-
-
-def _runs(keys: Integers, items: Integers) -> tuple[Integers, list[Integers]]:
-    starts = np.flatnonzero(np.diff(keys, prepend=-1))
-    return keys[starts], np.split(items, starts)[1:]
-
-
-def _labels(regions: Regions, look: int, statistic: Statistic) -> Integers:
-    if regions.endpoint.space == "simulated":
-        return regions.simulated_labels(look, statistic)
-    if regions.endpoint.space != "plane":
-        return regions.reachable.partition.at(look, statistic.value)
-    counts, control_counts = statistic.value.astype(np.int64), statistic.control_value.astype(np.int64)
-    rows, columns = (np.arange(seen.min(), seen.max() + 1) for seen in (counts, control_counts))
-    limits.check_limit("pairs of counts at these rates", len(rows) * len(columns), limits.EXACT_STATES)
-    return np.asarray(
-        regions.plane(look, rows, columns)[counts - rows[0], control_counts - columns[0]], np.int64
-    )
 
 
 def draw_seed(rng: Seed) -> int:

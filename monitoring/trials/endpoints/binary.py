@@ -45,11 +45,6 @@ class Binary(Counted):
     def final_at_least(self, statistic: Statistic, final: Statistic, cut: Floats) -> Floats:
         return successes_at_least(self.posterior(statistic), final.n - statistic.n, cut - statistic.value)
 
-    def advance(
-        self, statistic: Statistic, frame: Statistic, truth: Floats, control: Floats, rng: np.random.Generator
-    ) -> Statistic:
-        return frame.at(statistic.value + rng.binomial(int(frame.n - statistic.n), truth))
-
     def observe(self, outcomes: Outcomes, sizes: Floats) -> Statistic:
         seen = np.minimum(sizes, len(outcomes))
         return Statistic(floats(seen), running(binary_values(outcomes))[seen.astype(np.int64)])

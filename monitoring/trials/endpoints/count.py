@@ -18,6 +18,7 @@ from monitoring.outcomes import Outcomes
 from monitoring.trials.endpoints.base import Scale, counted, first_reaching, positive, ratio_or, running
 from monitoring.trials.endpoints.counted import (
     Counted,
+    Counts,
     counts_and_exposure,
     describe_dispersion,
     dispersion,
@@ -71,11 +72,9 @@ class Count(Counted):
         needed = effective_count(cut - statistic.value, shrink)
         return events_at_least(self.posterior(statistic), (final.n - statistic.n) * shrink, needed)
 
-    def advance(
-        self, statistic: Statistic, frame: Statistic, truth: Floats, control: Floats, rng: np.random.Generator
-    ) -> Statistic:
-        limits.check_limit("expected events", float(frame.n * truth.max()), limits.EXACT_EVENTS)
-        return frame.at(statistic.value + rng.poisson((frame.n - statistic.n) * truth))
+    def draw_counts(self, sizes: Floats, rates: Floats, rng: np.random.Generator) -> Counts:
+        limits.check_limit("expected events", float(sizes[-1] * rates.max()), limits.EXACT_EVENTS)
+        return rng.poisson(np.diff(sizes)[:, None] * rates)
 
     def observe(self, outcomes: Outcomes, sizes: Floats) -> Statistic:
         counts, exposure = counts_and_exposure(outcomes)

@@ -5,7 +5,7 @@ from typing import ClassVar
 import numpy as np
 from scipy import special
 
-from monitoring.arrays import Booleans, Floats, floats
+from monitoring.arrays import Booleans, Floats, Integers, floats
 from monitoring.exact.counts import BINOMIAL, Law
 from monitoring.outcomes import Outcomes
 from monitoring.trials.endpoints.base import Endpoint, Space, ratio_or, refuse_rows, running
@@ -13,6 +13,7 @@ from monitoring.trials.statistic import Statistic
 
 # Counts are treated as overdispersed once Pearson's test rejects the Poisson at this level.
 OVERDISPERSION_LEVEL = 0.01
+Counts = Integers | Booleans
 
 
 class Counted(Endpoint):
@@ -24,6 +25,20 @@ class Counted(Endpoint):
 
     def largest(self, frames: Statistic) -> Floats | None:
         return frames.n
+
+    def draw_counts(self, sizes: Floats, rates: Floats, rng: np.random.Generator) -> Counts:
+        """What each trial (a column) adds to its count between each two of `sizes` (a row)."""
+        gaps = (sizes[1:] - sizes[:-1]).astype(np.int64)[:, None]
+        if gaps.max() == 1 and rates.min() > 0:
+            # The same outcomes as `rng.binomial` gives, several times faster.
+            return (rng.random((len(gaps), len(rates))) > np.maximum(rates, 1 - rates)) ^ (rates > 0.5)
+        return rng.binomial(gaps, rates)
+
+    def advance(
+        self, statistic: Statistic, frame: Statistic, truth: Floats, control: Floats, rng: np.random.Generator
+    ) -> Statistic:
+        added = self.draw_counts(floats([statistic.n, frame.n]), self.working(truth), rng)
+        return frame.at(statistic.value + added[0])
 
 
 def binomial_score(statistic: Statistic, chance: Floats | float) -> Floats:

@@ -86,15 +86,18 @@ class Measured(Estimated):
     def grow(
         self, mean: Floats, size: Floats, new_size: Floats, truth: Floats, rng: np.random.Generator
     ) -> tuple[Floats, Floats]:
-        """An arm's mean after more observations, and what they add to the squared deviations."""
+        """An arm's mean after more observations, and what they add to the squares behind an unknown sd."""
         more = float(new_size - size)
         if not more:
             return mean + 0 * truth, 0 * truth
-        gap = rng.normal(truth, self.true_sd / np.sqrt(more)) - mean
-        squares = gap**2 * size * more / new_size
-        if more > 1 and not self.known_sd:
+        gap = truth + self.true_sd / np.sqrt(more) * rng.standard_normal(len(truth)) - mean
+        grown = mean + gap * (more / new_size)
+        if self.known_sd:
+            return grown, floats(0)
+        squares = gap**2 * (size * more / new_size)
+        if more > 1:
             squares += self.true_sd**2 * rng.chisquare(more - 1, len(truth))
-        return mean + gap * more / new_size, squares
+        return grown, squares
 
     def squares_in(self, summary: Mapping[str, float], sizes: Statistic) -> Floats:
         if self.known_sd or not self.freedom(sizes):

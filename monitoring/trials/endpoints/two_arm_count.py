@@ -112,11 +112,6 @@ class TwoArmCount(TwoArms, Counted):
         needed = effective_count(cut - statistic.value, ratio_or(effective, more, 1.0))
         return successes_at_least(self._share_posterior(statistic), effective, needed)
 
-    def advance(
-        self, statistic: Statistic, frame: Statistic, truth: Floats, control: Floats, rng: np.random.Generator
-    ) -> Statistic:
-        return frame.at(statistic.value + rng.binomial(int(frame.n - statistic.n), self.working(truth)))
-
     def observe(self, outcomes: Outcomes, sizes: Floats) -> Statistic:
         treated, (counts, exposure) = self.arms(outcomes), counts_and_exposure(outcomes)
         track = Statistic(running(counts), running(counts * treated))

@@ -6,8 +6,9 @@ from math import sqrt
 import numpy as np
 
 from monitoring.arrays import Floats, Integers
-from monitoring.exact.counts import Law, live_range
-from monitoring.exact.partition import GO_ON, Partition
+from monitoring.exact import triangle
+from monitoring.exact.counts import BINOMIAL, Law, live_range
+from monitoring.exact.partition import GO_ON, Partition, spread
 from monitoring.limits import EXACT_EVENTS, check_limit
 
 # Narrower runs of counts cost no more to step whole than to split.
@@ -27,6 +28,8 @@ class StoppingStates:
 def stopping_states(law: Law, sizes: Floats, partition: Partition, low: float, high: float) -> StoppingStates:
     """Every state in which the trial may stop, but for those negligible at all rates in [low, high]."""
     check_limit("expected events", high * sizes[-1], EXACT_EVENTS)
+    if law is BINOMIAL and triangle.suits(sizes):
+        return StoppingStates(*triangle.stopping_weights(sizes, partition))
     walk = _Walk(law, sizes, partition, low, high)
     start, weights, look = 0, np.ones(1), 0
     while look < len(sizes) and len(weights):
@@ -125,11 +128,9 @@ class _Walk:
         order = sorted(range(len(self.stops)), key=self.stops.__getitem__)
         look, first, length, label = np.array([self.stops[piece] for piece in order]).T
         weight = np.concatenate([self.stopped[piece] for piece in order])
-        count = np.arange(len(weight)) + (first + length - length.cumsum()).repeat(length)
+        piece, count = spread(first, length)
         kept = weight > 0
-        return StoppingStates(
-            look.repeat(length)[kept], count[kept], weight[kept], label.repeat(length)[kept]
-        )
+        return StoppingStates(look[piece[kept]], count[kept], weight[kept], label[piece[kept]])
 
 
 def _joined(runs: list[tuple[int, Floats]]) -> tuple[int, Floats]:

@@ -35,6 +35,12 @@ class Partition:
         return np.asarray(self.labels[look, piece])
 
 
+def spread(firsts: Integers, lengths: Integers) -> tuple[Integers, Integers]:
+    """Runs of whole numbers, end to end: each number's run, and the number."""
+    run = np.arange(len(lengths)).repeat(lengths)
+    return run, np.arange(len(run)) + (firsts + lengths - lengths.cumsum())[run]
+
+
 def overlay(partitions: Sequence[Partition], combine: Callable[[list[Integers]], Integers]) -> Partition:
     """One partition whose labels are `combine` of the others', with equal neighbours merged."""
     cuts = np.sort(np.hstack([partition.cuts for partition in partitions]), axis=1)

@@ -7,7 +7,6 @@ import numpy as np
 
 from monitoring.arrays import Booleans, Floats, Integers, floats
 from monitoring.exact.counts import BINOMIAL
-from monitoring.exact.lattice import stopping_states
 from monitoring.trials.boundaries import check_table_size, typical_frames
 from monitoring.trials.endpoints.counted import Counted
 from monitoring.trials.fields import number
@@ -93,7 +92,7 @@ def _reachable(regions: Regions) -> Booleans:
     """Whether some trial lasts until each rule decides, as far as that is known without a true value."""
     rules, endpoint = np.arange(len(regions.conditions)), regions.endpoint
     if isinstance(endpoint, Counted) and endpoint.law is BINOMIAL and regions.last < _WALKED_LOOKS:
-        states = stopping_states(BINOMIAL, regions.sizes, regions.partition, 0, 1)
+        states = regions.stopping_states(0, 1)
         return np.isin(rules, states.label[states.weight > 0])
     if endpoint.space not in ("count", "estimate"):
         return np.ones(len(rules), dtype=bool)

@@ -10,13 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from monitoring.arrays import Booleans, Floats, Integers, floats
+from monitoring.exact.counts import BINOMIAL
+from monitoring.exact.lattice import StoppingStates, stopping_states
 from monitoring.exact.partition import GO_ON, Partition, overlay
 from monitoring.trials.conditions import Condition, Parts, solve
 from monitoring.trials.endpoints.base import Endpoint
+from monitoring.trials.endpoints.counted import Counted
 from monitoring.trials.endpoints.measured import Measured
 from monitoring.trials.fields import listing
 from monitoring.trials.forecast_table import ForecastTable
 from monitoring.trials.forecasts import Forecasts
+from monitoring.trials.posterior_table import cut_from_table
 from monitoring.trials.rules.predictive import PredictiveRule
 from monitoring.trials.scan import Paths, scan, scan_estimates
 from monitoring.trials.specification import Specification
@@ -24,6 +28,8 @@ from monitoring.trials.statistic import Statistic
 
 _MANY_LOOKS = 5000
 _MANY_TRIALS = 500
+# Up to this size, a binomial pass for all rates costs little more than a pass for one.
+_ONE_PASS = 2000
 
 
 class Regions:
@@ -106,7 +112,10 @@ class Regions:
             assert isinstance(self.endpoint, Measured)
             errors, marks = self.endpoint.standard_error(frames), self._marks
             return self._all_hold(rule, lambda one: scan_estimates(one, looks, frames, errors, marks))
-        return self._all_hold(rule, lambda one: solve(one, looks, frames, self.endpoint.largest(frames)))
+        largest = self.endpoint.largest(frames)
+        return self._all_hold(
+            rule, lambda one: cut_from_table(one, looks, frames.n) or solve(one, looks, frames, largest)
+        )
 
     @property
     def _marks(self) -> Floats:
@@ -142,6 +151,17 @@ class Regions:
     @cached_property
     def partition(self) -> Partition:
         return self._overlay(self.rule_partitions, np.arange(self.last + 1))
+
+    def stopping_states(self, low: float, high: float) -> StoppingStates:
+        """Where a trial on one count stops, with weights that serve every rate in [low, high]."""
+        assert isinstance(self.endpoint, Counted)
+        if self.endpoint.law is BINOMIAL and self.sizes[-1] <= _ONE_PASS:
+            return self._all_stopping_states
+        return stopping_states(self.endpoint.law, self.sizes, self.partition, low, high)
+
+    @cached_property
+    def _all_stopping_states(self) -> StoppingStates:
+        return stopping_states(BINOMIAL, self.sizes, self.partition, 0, 1)
 
     @cached_property
     def reachable(self) -> "Regions":

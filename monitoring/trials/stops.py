@@ -10,7 +10,6 @@ from monitoring import limits
 from monitoring.arrays import Booleans, Floats, Integers, floats
 from monitoring.exact.counts import BINOMIAL
 from monitoring.exact.gaussian import carry
-from monitoring.exact.lattice import stopping_states
 from monitoring.exact.partition import GO_ON, Partition
 from monitoring.exact.plane import StoppingPlane, stopping_planes
 from monitoring.inference.distributions import Normal
@@ -111,7 +110,7 @@ def _count_stops(regions: Regions, endpoint: Counted, rates: Floats) -> Iterator
     law, sizes = endpoint.law, regions.sizes
     # A binomial count is bounded by its size, so one pass is never too wide.
     for rows in _neighbours(0 * rates if law is BINOMIAL else np.sqrt(rates * sizes[-1]) / 200):
-        states = stopping_states(law, sizes, regions.partition, rates[rows].min(), rates[rows].max())
+        states = regions.stopping_states(rates[rows].min(), rates[rows].max())
         for part in _slices(len(states.look), len(rows)):
             look, count = states.look[part], states.count[part]
             mass = law.pmf(count, sizes[look], rates[rows]) * states.weight[part]

@@ -105,6 +105,18 @@ def test_long_trials_and_wide_regions(law, gap, looks, lower, upper):
         assert np.abs(table - forward(law, sizes, partition, rate)).max() < 1e-12
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_frequent_looks_match_the_recursion_at_one_rate(seed):
+    rng = np.random.default_rng(seed)
+    sizes = rng.integers(1, 2 + seed % 5, rng.integers(24, 200)).cumsum() if seed else np.arange(1, 1001)
+    centre = rng.choice([0.02, 0.3, 0.5, 0.97])
+    partition = random_partition(rng, sizes * centre, 1 + np.sqrt(sizes) * rng.choice([0.5, 3]))
+    partition.labels[:-1][rng.random(len(sizes) - 1) < seed % 4 * 0.32] = GO_ON
+    rates = [0, centre, 0.6, 1]
+    for rate, table in zip(rates, by_look(BINOMIAL, sizes, partition, 0, 1, rates), strict=True):
+        assert table == pytest.approx(forward(BINOMIAL, sizes, partition, rate), abs=1e-12)
+
+
 def test_a_poisson_mean_of_ten_million():
     sizes = np.array([3e6, 6e6, 1e7])
     partition = z_partition(sizes, np.sqrt(sizes), -2, 2)

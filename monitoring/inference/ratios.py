@@ -154,12 +154,13 @@ def _variance(first: Floats, second: Floats) -> Floats:
     return floats(second - np.where(np.isfinite(second), first, 0) ** 2)
 
 
-def scale_odds(share: Mixture[Beta], factor: Floats) -> Mixture[Beta]:
+def scale_odds(share: Mixture[Beta], factor: Floats, events: float) -> Mixture[Beta]:
     """The law of a share whose odds are `factor` times those of `share`: again a mixture of betas.
 
     For a factor r < 1, Beta(a, b) becomes Beta(a, b + j) with j negative binomial (b, r), by the binomial
     series of (1 - (1 - r)(1 - p))^-(a + b); for r > 1, mirror it. Whatever data follow, the posterior of j
     has a lighter tail than a negative binomial (a + b, r), which fixes how many terms are kept.
+    They are thinned as far as an update by this many `events` allows.
     """
     if (np.abs(factor - 1) < 1e-13).all():
         return share
@@ -168,10 +169,25 @@ def scale_odds(share: Mixture[Beta], factor: Floats) -> Mixture[Beta]:
     rate = np.minimum(factor, 1 / factor)[..., None, None]
     size, least = float((a + b).max()), float(rate.min())
     terms = int((size * (1 - least) + 10 * np.sqrt(size * (1 - least))) / least - 40 / np.log1p(-least)) + 2
-    check_limit("terms for exposure this far from the planned allocation", terms * rate.size, _MOST_TERMS)
-    j, moved = np.arange(terms), np.where(shrinks, b, a)
-    log_weights = special.xlogy(moved, rate) + special.xlog1py(j, -rate)
+    what = "terms for exposure this far from the planned allocation"
+    check_limit(what, terms, _MOST_TERMS)
+    (j, spacing), moved = _thinned(terms, 6 + 2.2 * np.sqrt(size + events)), np.where(shrinks, b, a)
+    check_limit(what, len(j) * rate.size, _MOST_TERMS)
+    log_weights = special.xlogy(moved, rate) + special.xlog1py(j, -rate) + np.log(spacing)
     log_weights += share.log_weights[:, None] - np.log(moved + j) - special.betaln(moved, j + 1)
     flat = (*factor.shape, -1)
     parts = Beta((a + j * ~shrinks).reshape(flat), (b + j * shrinks).reshape(flat))
     return Mixture(floats(log_weights).reshape(flat), parts)
+
+
+def _thinned(terms: int, per_e_fold: float) -> tuple[Floats, Floats]:
+    """Points and weights for a sum over j = 0, 1, ... whose terms are smooth in log j.
+
+    The points are whole numbers at first, and spread gradually into even ratios. By Poisson's summation
+    formula, both this sum and the whole one are the same integral wherever they differ.
+    """
+    steps = np.arange(min(terms, per_e_fold * (5 + np.log1p(terms / per_e_fold))))
+    onset = steps / per_e_fold - 3.6
+    spread = np.exp(onset - np.exp(-onset))
+    points = steps + per_e_fold * spread
+    return points[points < terms], (1 + spread * (1 + np.exp(-onset)))[points < terms]

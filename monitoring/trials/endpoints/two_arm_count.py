@@ -88,7 +88,8 @@ class TwoArmCount(TwoArms, Counted):
 
     def _share_posterior(self, statistic: Statistic) -> Mixture[Beta]:
         imbalance = self._exposure_ratio(statistic) * self.allocation[1] / self.allocation[0]
-        seen, prior = self._informative(statistic), scale_odds(beta_mixture(self.prior), imbalance)
+        seen = self._informative(statistic)
+        prior = scale_odds(beta_mixture(self.prior), imbalance, float(seen.n.max(initial=0)))
         return update_beta(prior, seen.value / seen.dispersion, seen.n / seen.dispersion)
 
     def posterior(self, statistic: Statistic) -> RateRatio | Efficacy:

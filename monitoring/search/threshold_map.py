@@ -1,6 +1,6 @@
 """Error, power and expected size over a grid of success and futility thresholds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import product
@@ -13,13 +13,16 @@ from numpy.typing import ArrayLike
 from monitoring import limits
 from monitoring.arrays import Booleans, Floats, floats
 from monitoring.search.requirements import Alternative, alternative_for, check_power
+from monitoring.search.same_trials import Endings, on_the_same_trials
 from monitoring.trials.calibrate import UnattainableError, check_chance
 from monitoring.trials.calibrate.dial import Dial, dial_for
 from monitoring.trials.calibrate.search import within
 from monitoring.trials.calibrate.tables import TabledRegions
 from monitoring.trials.calibrate.target import Progress, Target, target_of
 from monitoring.trials.design import Control, Design, characteristics
+from monitoring.trials.evaluate import OperatingCharacteristics
 from monitoring.trials.fields import DesignError, number, quoted
+from monitoring.trials.specification import Specification
 
 # From no futility stop at all to an eager one.
 _FUTILITY = {
@@ -129,12 +132,10 @@ def threshold_map(
     truths = np.append(target.truths, [null, at.truth])
     controls = np.append(target.controls, [at.control or 0] * 2)
     overruled = target.ignored >= set(stopper.moved)
-    rows, error = [], np.nan
-    for done, (level, stop_level) in enumerate(product(*axes)):
-        if progress:
-            progress(done / len(axes[0]) / len(axes[1]), f"Success at {number(level)}")
-        specification = stopper.set(stop_level, target.dial.set(level))
-        result = characteristics(TabledRegions(specification, target.tables), truths, controls)
+    pairs, rows, error = list(product(*axes)), [], np.nan
+    specifications = [stopper.set(stop_level, target.dial.set(level)) for level, stop_level in pairs]
+    results = _results(specifications, target, truths, controls, progress or (lambda *_: None))
+    for (level, stop_level), specification, result in zip(pairs, specifications, results, strict=True):
         chances = result.chance(target.decisions)
         if not target.ignored:
             error = chances[:-2].max()
@@ -142,7 +143,9 @@ def threshold_map(
             regions = TabledRegions(specification, target.tables, target.ignored)
             error = target.results(regions).chance(target.decisions).max()
         found = result.chance(at.decisions)[-1]
-        rows.append((level, stop_level, error, chances[:-2].max(), found, *result.expected_n[-2:]))
+        # Following a stop cannot add to the error, though two sets of simulated trials may say so.
+        followed = min(chances[:-2].max(), error)
+        rows.append((level, stop_level, error, followed, found, *result.expected_n[-2:]))
     names = ["error", "error_followed", "power", "expected_n_null", "expected_n_alternative"]
     table = pd.DataFrame(rows, columns=["success", "futility", *names])
     holds = np.array([within(error, alpha or 1) for error in table["error"]])
@@ -158,6 +161,20 @@ def threshold_map(
         f"The error is with a stop for {quoted([stop])} {'overruled' if overruled else 'binding'}.",
     )
     return ThresholdMap(design, table, target.dial, stopper, alpha, power, at, notes, result.method)
+
+
+def _results(
+    specifications: list[Specification], target: Target, truths: Floats, controls: Floats, progress: Progress
+) -> Iterator[OperatingCharacteristics | Endings]:
+    designs = (TabledRegions(specification, target.tables) for specification in specifications)
+    if specifications[0].endpoint.space == "simulated":
+        yield from on_the_same_trials(
+            list(designs), truths, controls, lambda done: progress(done, "Simulating")
+        )
+        return
+    for done, regions in enumerate(designs):
+        progress(done / len(specifications), f"Design {done + 1:,} of {len(specifications):,}")
+        yield characteristics(regions, truths, controls)
 
 
 def _with_futility(design: Design, target: Target, at: Alternative) -> tuple[Design, str, list[str]]:

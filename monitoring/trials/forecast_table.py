@@ -26,21 +26,25 @@ _CLOSE = 0.01
 class ForecastTable:
     """The probability's probit over the estimate and the rest of the state, on cells that are kept.
 
-    A cell is quartered only for states that might lie on either side of `threshold`, so results are
-    accurate near it and rough elsewhere.
+    A cell is quartered only for states that might lie on either side of one of `thresholds`, so results
+    are accurate near those and rough elsewhere.
     """
 
     def __init__(
         self,
         chance: Callable[[Statistic, float], Floats],
-        threshold: float,
+        thresholds: float | Floats,
         endpoint: Measured,
         frame: Statistic,
         final: Statistic,
     ) -> None:
         self.chance, self.frame, self.known_sd = chance, frame, endpoint.known_sd
-        self.tolerance = max(5e-4 * min(threshold, 1 - threshold), 1e-7)
-        self.target = float(np.clip(special.ndtri(threshold), -7, 7))
+        levels = np.atleast_1d(thresholds)
+        self.span = np.clip(special.ndtri([levels.min(), levels.max()]), -7, 7) + floats([-4, 4])
+        # Beside other thresholds, one of 0 or 1 stands for no rule, and is worth no accuracy.
+        levels = levels[levels % 1 > 0] if (levels % 1).any() else levels
+        self.tolerance = max(5e-4 * float(np.minimum(levels, 1 - levels).min()), 1e-7)
+        self.targets = np.clip(special.ndtri(levels), -7, 7)
         # Nodes start one sd of the estimate's movement apart, so that no region fits between two.
         movement = np.sqrt(1 / endpoint.worth(frame) - 1 / endpoint.worth(final))
         rest = 8 / np.sqrt(frame.control_size) if self.known_sd else 6
@@ -66,7 +70,8 @@ class ForecastTable:
             values = self._at((cells[:, None, None] + _NODES[:, None] + 1j * _NODES) / 2**level)
             doubt = np.abs(values - _QUADRATIC @ values @ _QUADRATIC.T).max(axis=(1, 2))[cell]
             found[open_] = _polynomial(_QUARTIC @ values @ _QUARTIC.T, cell, *inside)
-            open_ = open_[(doubt > _CLOSE) & (np.abs(found[open_] - self.target) < doubt)]
+            open_, doubt = open_[doubt > _CLOSE], doubt[doubt > _CLOSE]
+            open_ = open_[(np.abs(found[open_] - self.targets[:, None]) < doubt).any(axis=0)]
             if not len(open_):
                 break
         return floats(special.ndtr(found))
@@ -77,7 +82,7 @@ class ForecastTable:
             value, rest = np.real(new) * self.widths[0], np.imag(new) * self.widths[1]
             others = {"control_value": rest} if self.known_sd else {"squares": rest**2}
             chances = self.chance(replace(self.frame, value=value, **others), self.tolerance)
-            probits = np.clip(special.ndtri(chances), self.target - 4, self.target + 4)
+            probits = np.clip(special.ndtri(chances), *self.span)
             self.known.update(zip(new, probits.tolist(), strict=True))
         return floats([self.known[key] for key in keys]).reshape(nodes.shape)
 

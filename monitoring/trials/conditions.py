@@ -12,6 +12,7 @@ from monitoring.trials.statistic import Statistic
 
 TIE = 1e-12
 Parts = tuple[Floats | float, Floats | float]
+Inverse = Callable[[Statistic, Floats], Floats]
 Sense = Literal[">", "<", "≥", "≤"]
 
 
@@ -20,13 +21,15 @@ class Condition:
     """`parts` gives the quantity as a sum of two terms: one rises with the statistic, the other falls.
 
     Every rule's quantity splits so, whatever the prior: P(a < θ < b) = P(θ > a) - P(θ > b), for one.
-    `thresholds` has an entry for each look, NaN where the rule is idle.
+    `thresholds` has an entry for each look, NaN where the rule is idle. A monotone quantity may have an
+    `inverse`: for each frame, the value of the statistic at which it reaches a level.
     """
 
     label: str
     parts: Callable[[Statistic], Parts]
     sense: Sense
     thresholds: Floats
+    inverse: Inverse | None = None
 
     def quantity(self, statistic: Statistic) -> Floats:
         rising, falling = self.parts(statistic)
@@ -58,8 +61,10 @@ def monotone(quantity: Floats, *, rises: bool) -> Parts:
 
 _POINTS_A_ROUND = 700
 _COARSE = 32
+_AROUND = np.array([-np.inf, -1, 0, 1, np.inf])
 # A continuous statistic is searched over every fourth float up to 1e50, in their order as integers.
-_LAST_FLOAT = int(np.float64(1e50).view(np.int64)) >> 2
+_FARTHEST = 1e50
+_LAST_FLOAT = int(np.float64(_FARTHEST).view(np.int64)) >> 2
 
 
 def _float_at(index: Integers) -> Floats:
@@ -77,6 +82,8 @@ def solve(condition: Condition, looks: Integers, frames: Statistic, largest: Flo
     first_label = np.zeros(len(looks), dtype=np.int64)
     if not len(rows):
         return Partition(np.empty((len(looks), 0)), first_label[:, None])
+    if (direct := _by_inverse(condition, looks, frames, largest)) is not None:
+        return direct
     position = _float_at if largest is None else floats
     points = _first_points(condition, rows, looks, frames, largest)
     found_rows, found_cuts = [], []
@@ -104,6 +111,33 @@ def solve(condition: Condition, looks: Integers, frames: Statistic, largest: Flo
         row, column = np.nonzero(unsure & wide)
         rows, points = rows[row], _split(points[row, column], points[row, column + 1])
     return alternating(first_label, np.concatenate(found_rows), np.concatenate(found_cuts))
+
+
+def _by_inverse(
+    condition: Condition, looks: Integers, frames: Statistic, largest: Floats | None
+) -> Partition | None:
+    """The one cut of each row, if the condition itself changes right beside where its inverse says."""
+    if condition.inverse is None:
+        return None
+    look, frames = looks[:, None], frames[:, None]
+    thresholds = condition.thresholds[look]
+    # An idle look fails the condition everywhere, so any level serves for it.
+    level = np.fmin(np.fmax(thresholds, -_FARTHEST), _FARTHEST) + (TIE if condition.sense in ">≤" else -TIE)
+    guess = condition.inverse(frames, level)
+    if largest is None:
+        rounding = condition.inverse(frames, level + 2e-15 * np.maximum(np.abs(level), 1)) - guess
+        points = guess + _AROUND * np.maximum(np.abs(rounding), np.spacing(np.abs(guess)))
+        points = np.minimum(np.maximum(points, -_FARTHEST), _FARTHEST)
+    else:
+        points = np.minimum(np.maximum(np.rint(guess) + _AROUND, 0), largest[:, None])
+    met = condition.met(condition.quantity(frames.at(points)), look)
+    if (met[:, 0] != met[:, 1]).any() or (met[:, 3] != met[:, 4]).any():
+        return None
+    labels, flips = met[:, ::4].astype(np.int64), met[:, :1] != met[:, 4:]
+    if not flips.any():
+        return Partition(np.empty((len(looks), 0)), labels[:, :1])
+    cuts = np.where(met[:, 2:3] != met[:, :1], points[:, 2:3], points[:, 3:4])
+    return Partition(np.where(flips, cuts, np.inf), labels)
 
 
 def _one_flip(met: Booleans) -> Booleans:

@@ -2,11 +2,13 @@
 
 from typing import Self
 
+import numpy as np
 from pydantic import model_validator
 
-from monitoring.arrays import Floats
-from monitoring.trials.conditions import Condition, Sense, monotone
-from monitoring.trials.endpoints.base import Endpoint
+from monitoring.arrays import Floats, floats
+from monitoring.trials.conditions import Condition, Inverse, Sense, monotone
+from monitoring.trials.endpoints.base import Endpoint, ratio_or
+from monitoring.trials.endpoints.estimated import Estimated
 from monitoring.trials.fields import Number, PerLook, number
 from monitoring.trials.rules.base import (
     Claim,
@@ -18,11 +20,18 @@ from monitoring.trials.rules.base import (
     describe_thresholds,
     side_of,
 )
+from monitoring.trials.statistic import Statistic
 
 
 def count_condition(endpoint: Endpoint, direction: Direction, bounds: Floats) -> Condition:
     sense: Sense = "≥" if direction == "above" else "≤"
-    return Condition(endpoint.statistic_name, lambda statistic: (statistic.value, 0.0), sense, bounds)
+    return Condition(
+        endpoint.statistic_name,
+        lambda statistic: (statistic.value, 0.0),
+        sense,
+        bounds,
+        lambda _, count: count,
+    )
 
 
 def z_condition(endpoint: Endpoint, null: float, direction: Direction, bounds: Floats) -> Condition:
@@ -31,7 +40,23 @@ def z_condition(endpoint: Endpoint, null: float, direction: Direction, bounds: F
         lambda statistic: monotone(endpoint.z(statistic, null), rises=endpoint.rises),
         "≥" if direction == "above" else "≤",
         bounds,
+        _z_inverse(endpoint, null),
     )
+
+
+def _z_inverse(endpoint: Endpoint, null: float) -> Inverse | None:
+    """z is a straight line in an estimate or a single count, but not in the counts of two binary arms."""
+
+    def estimate(frames: Statistic, z: Floats) -> Floats:
+        assert isinstance(endpoint, Estimated)
+        return endpoint.working(floats(null)) + ratio_or(z, np.sqrt(endpoint.information(frames)), 0.0)
+
+    def count(frames: Statistic, z: Floats) -> Floats:
+        at_zero, at_one = (endpoint.z(frames.at(floats(value)), null) for value in (0, 1))
+        slope = at_one - at_zero
+        return ratio_or((z - at_zero) * np.sign(slope), np.abs(slope), 0.0)
+
+    return {"estimate": estimate, "count": count}.get(endpoint.space)
 
 
 class FixedRule(Rule):

@@ -49,6 +49,21 @@ class _Curve:
         """The coefficients of each panel's polynomial on [-1, 1], a row for each power."""
         return floats(self.values @ _TO_LEGENDRE @ _TO_POWERS).T[:, panels]
 
+    def at(self, points: Floats) -> Floats:
+        """The values at `points`, each row of which lies within one panel or one gap."""
+        middles, values = (
+            (points[:, 0] + points[:, -1]) / 2,
+            floats((points < self.below) | (points > self.above)),
+        )
+        panels = self.starts.searchsorted(middles) - 1
+        inner = middles < np.concatenate([self.ends, [-np.inf]])[panels]
+        if len(panels := panels[inner]):
+            left, right = self.starts[panels, None], self.ends[panels, None]
+            position = (2 * points[inner] - left - right) / (right - left)
+            basis = np.vander(position.ravel(), _ORDER, increasing=True).reshape(*position.shape, _ORDER)
+            values[inner] = np.matvec(basis, self.powers(panels).T).clip(0, 1)
+        return values
+
 
 @dataclass(frozen=True)
 class Survival:
@@ -75,16 +90,9 @@ class Survival:
         widths = ends[met] - starts[met]
         parts = np.ceil(widths / (_SPAN * error)).astype(np.int64)
         owner, place = _runs(parts)
-        widths, panels = (widths / parts)[owner, None], met[owner] - 1
-        estimates = starts[panels + 1, None] + widths * (place[:, None] + _NODES)
-        chance = np.ones_like(estimates)
-        inner = (panels >= 0) & (panels < len(curve.starts))
-        panels = panels[inner]
-        left, right = curve.starts[panels, None], curve.ends[panels, None]
-        position = (2 * estimates[inner] - left - right) / (right - left)
-        basis = np.vander(position.ravel(), _ORDER, increasing=True).reshape(-1, _ORDER, _ORDER)
-        chance[inner] = np.matvec(basis, curve.powers(panels).T).clip(0, 1)
-        return estimates.ravel() + self.centre, (chance * widths * _WEIGHTS).ravel()
+        widths = (widths / parts)[owner, None]
+        estimates = starts[met[owner], None] + widths * (place[:, None] + _NODES)
+        return estimates.ravel() + self.centre, (curve.at(estimates) * widths * _WEIGHTS).ravel()
 
 
 def carry(information: Floats, partition: Partition, low: float, high: float) -> Survival:
@@ -159,7 +167,8 @@ def _smoothed(curve: _Curve, targets: Floats, sd: float) -> Floats:
     total += ndtr((curve.below - targets) / sd) + ndtr((targets - curve.above) / sd)
 
     # A panel too wide for its nodes to resolve the kernel is integrated in closed form instead.
-    wide = np.flatnonzero(~narrow)
+    if not len(wide := np.flatnonzero(~narrow)):
+        return total
     first = np.searchsorted(targets, curve.starts[wide] - REACH * sd)
     owner, place = _runs(np.searchsorted(targets, curve.ends[wide] + REACH * sd) - first)
     panels, reached = wide[owner], first[owner] + place

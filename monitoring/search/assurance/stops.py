@@ -14,7 +14,7 @@ from scipy import special
 from monitoring import limits
 from monitoring.arrays import Floats, Integers, floats
 from monitoring.exact.counts import BINOMIAL, POISSON
-from monitoring.exact.gaussian import Survival, carry
+from monitoring.exact.gaussian import carry
 from monitoring.exact.lattice import stopping_states
 from monitoring.exact.partition import GO_ON, Partition
 from monitoring.exact.plane import StoppingPlane
@@ -137,18 +137,6 @@ def _event_stops(regions: Regions, world: Count, marks: Floats) -> Iterator[Prio
         yield from _line_stops(regions, world, looks, top[looks], counts, weights)
 
 
-def _reaching(survival: Survival, look: int, estimates: Floats) -> Floats:
-    """The chance of reaching a look, given estimates whose rows each lie within one panel of its curve."""
-    curve, middles = survival.curves[look], estimates.mean(axis=1)
-    chance = floats((estimates < curve.below) | (estimates > curve.above))
-    owner = np.searchsorted(curve.starts, middles) - 1
-    inner = np.flatnonzero((owner >= 0) & (middles < np.append(curve.ends, -np.inf)[owner]))
-    left, right = curve.starts[owner[inner], None], curve.ends[owner[inner], None]
-    position, powers = (2 * estimates[inner] - left - right) / (right - left), curve.powers(owner[inner])
-    chance[inner] = np.polynomial.polynomial.polyval(position, powers[..., None], tensor=False).clip(0, 1)
-    return chance
-
-
 def _estimate_stops(
     regions: Regions, world: Estimated, marks: Floats, tails: Floats | None
 ) -> Iterator[PriorStops]:
@@ -173,7 +161,7 @@ def _estimate_stops(
         estimates, weights = panels(np.unique(edges.clip(-reach, reach)))
         labels = partition.at(look, estimates.mean(axis=1))
         estimates, weights, labels = (values[labels != GO_ON] for values in (estimates, weights, labels))
-        weights = weights * _reaching(survival, look, estimates)
+        weights = weights * curve.at(estimates)
         live = weights > 0
         labels = labels.repeat(live.sum(axis=1))
         found.append((np.full(len(labels), look), labels, estimates[live] + origin, weights[live]))

@@ -58,7 +58,7 @@ def crossing(fractions: Floats, lower: Floats, upper: Floats, drifts: ArrayLike)
         some = values[rows]
         walk = walk_between(fractions.tolist(), lows, highs, float(some.min()), float(some.max()))
         above[rows], below[rows] = walk.exits(highs, 1).by_look(some), walk.exits(lows, -1).by_look(some)
-    return Crossing(values, fractions, np.minimum(above, 1.0), np.minimum(below, 1.0))
+    return Crossing(values, fractions, above.clip(0, 1), below.clip(0, 1))
 
 
 @dataclass(frozen=True)

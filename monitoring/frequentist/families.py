@@ -1,7 +1,7 @@
 """The families of boundaries: their names, their shapes and their spending functions."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 from numpy.typing import ArrayLike
@@ -55,17 +55,21 @@ def family_shape(family: str, shape: float | None, *, futility: bool = False) ->
 
 def spent(family: str, shape: float, total: float, times: Sequence[float]) -> list[float]:
     """How much of the one-sided error `total` a spending function has used by each time."""
-    return [total if time >= 1 else min(_spent(family, shape, total, time), total) for time in times]
+    curve = _spending_function(family, shape, total)
+    return [total if time >= 1 or (used := curve(time)) > total else used for time in times]
 
 
-def _spent(family: str, shape: float, total: float, time: float) -> float:
+def _spending_function(family: str, shape: float, total: float) -> Callable[[float], float]:
     if family == "lan-demets-obrien-fleming":
-        return math.erfc(z_above(total / 2) / math.sqrt(2 * time))
+        z = z_above(total / 2)
+        return lambda time: math.erfc(z / math.sqrt(2 * time))
     if family == "lan-demets-pocock":
-        return total * math.log1p((math.e - 1) * time)
+        return lambda time: total * math.log1p((math.e - 1) * time)
     if family == "kim-demets":
-        return total * math.pow(time, shape)
-    return total * (math.expm1(-shape * time) / math.expm1(-shape) if abs(shape) > 1e-15 else time)
+        return lambda time: total * math.pow(time, shape)
+    if abs(shape) > 1e-15:
+        return lambda time: total * (math.expm1(-shape * time) / math.expm1(-shape))
+    return lambda time: total * time
 
 
 def custom_shares(boundary: str, spending: ArrayLike | None, alpha: float, count: int | None) -> list[float]:

@@ -49,18 +49,19 @@ def sweep(
 ) -> Sweep:
     """Solve the bounds look by look; `near` holds similar ones to start from."""
     drift = futility.drift if futility else 0.0
-    up = reach([*filter(None, efficacy.upper), *_farthest_bounds(efficacy.alpha)])
-    down = up if efficacy.sides == 2 else reach([])
-    if futility:
-        down = reach(_farthest_bounds(futility.beta))
-    walk, lower, upper, alpha, beta = Walk(fractions), [], [], 0.0, 0.0
+    alphas, betas = _shares(efficacy.alpha), _shares(futility.beta if futility else ())
+    up = reach([*filter(None, efficacy.upper), _farthest_bound(alphas)])
+    down = up if efficacy.sides == 2 else reach([_farthest_bound(betas)])
+    walk = Walk(fractions, alphas, betas)
+    lower: list[float] = []
+    upper: list[float] = []
+    alpha = beta = 0.0
     for look, fraction in enumerate(fractions):
-        mean, high = drift * math.sqrt(fraction), efficacy.upper[look]
+        high = efficacy.upper[look]
         if high is None:
             target = efficacy.alpha[look]
-            start = near.upper[look] if near else math.nan
-            start = start if math.isfinite(start) else _first_guess(alpha, target)
-            high = math.inf if walk.ended else walk.bound(target - alpha, 1, 0.0, start)
+            start = near.upper[look] if near else _extrapolated(upper)
+            high = math.inf if walk.ended else walk.bound(alpha, target, 1, 0.0, start)
             alpha = max(alpha, target)
         elif efficacy.alpha:
             alpha += walk.chance(high, 1, 0.0)
@@ -73,26 +74,33 @@ def sweep(
         if futility and not walk.ended:
             target, low = futility.beta[look], math.inf
             if look < futility.closing:
-                start = near.lower[look] if near else math.nan
-                start = start if math.isfinite(start) else mean - _first_guess(beta, target)
-                low = walk.bound(target - beta, -1, drift, start)
+                start = near.lower[look] if near else _extrapolated(lower)
+                low = walk.bound(beta, target, -1, drift, start)
             if low >= high:
                 low, target = high, beta + walk.chance(high, -1, drift)
             beta = target
         lower.append(low)
         upper.append(high)
         if look < len(fractions) - 1:
-            walk.advance(max(low, -down), min(high, mean + up))
+            walk.advance(max(low, -down), min(high, drift * math.sqrt(fraction) + up))
     return Sweep(lower, upper, walk, up, beta)
 
 
-def _farthest_bounds(cumulative: Sequence[float]) -> list[float]:
-    return [z_above(after - before) for before, after in pairwise([0.0, *cumulative])]
+def _shares(cumulative: Sequence[float]) -> list[float]:
+    return [after - before for before, after in pairwise([0.0, *cumulative])]
 
 
-def _first_guess(spent: float, target: float) -> float:
-    """A bound lies between the z of the cumulative error and that of the look's own share."""
-    return 0.6 * z_above(target) + 0.4 * z_above(target - spent)
+def _farthest_bound(shares: list[float]) -> float:
+    return z_above(min(filter(None, shares), default=0.0))
+
+
+def _extrapolated(bounds: list[float]) -> float:
+    """The next bound, if the last three lie on a gentle curve; else NaN."""
+    if len(bounds) < 6:
+        return math.nan
+    move = bounds[-1] - bounds[-2]
+    bend = move - bounds[-2] + bounds[-3]
+    return bounds[-1] + move + bend if abs(bend) < 0.05 else math.nan
 
 
 def scaled(

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from numbers import Integral
+from operator import mul
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -99,7 +100,7 @@ class Specification:
 
 def _held(cumulative: list[float], tested: list[bool]) -> list[float]:
     """A look without a bound spends nothing; its share passes to the next look that has one."""
-    return list(accumulate((value * test for value, test in zip(cumulative, tested, strict=True)), max))
+    return list(accumulate(map(mul, cumulative, tested), max))
 
 
 def _ending_at_one(name: str, values: list[float]) -> list[float]:

@@ -7,18 +7,25 @@ and the z at information fraction t has mean drift·√t. A `side` is +1 for abo
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 from scipy.special import ndtr
 
-from monitoring.arrays import Floats, Integers
+from monitoring.arrays import Floats, Integers, floats
+from monitoring.exact.gaussian_grid import MARGIN, SPACING, Grid
 from monitoring.exact.gaussian_step import ROOT_TWO_PI, bell, legendre, smooth
 from monitoring.frequentist.roots import newton, z_above
 
 # Past this z a normal tail is too small for a float.
 FARTHEST = 37.0
 _NODES_PER_SD = 1.6
-_ORIGIN, _CERTAIN, _NONE = np.zeros(1), np.ones(1), np.empty(0)
+_MANY_LOOKS, _SHORTEST_RUN = 30, 6
+# The SD of a run's widest step, in nodes: the second is for uneven looks. One of equal looks needs 3.7.
+_WIDEST_STEPS = (6.0, 12.0)
+_ORIGIN, _CERTAIN, _NONE = floats([0]), floats([1]), floats([])
+_Times = TypeVar("_Times", float, Floats)
 
 
 def reach(distances: Iterable[float]) -> float:
@@ -62,47 +69,95 @@ class Exits:
 
 
 class Walk:
-    """Estimates and weights of the running trials, at time 0 and at each look passed so far."""
+    """Estimates and weights of the running trials, at time 0 and at each look passed so far.
 
-    def __init__(self, fractions: Sequence[float]) -> None:
+    Where many looks are alike they share a `Grid`. Its errors are tiny beside the chance of stopping at that
+    look but not beside a far smaller one later. So `shares` give, for each bound, roughly its chance by look.
+    """
+
+    def __init__(self, fractions: Sequence[float], *shares: Iterable[float]) -> None:
         self.times = [0.0, *fractions]
         self.nodes = [_ORIGIN]
         self.weights = [_CERTAIN]
-
-    @property
-    def ended(self) -> bool:
-        return len(self.nodes[-1]) == 0
+        self.ended, self._mirrored = False, True
+        self._grid_from = len(self.times)
+        if len(fractions) > _MANY_LOOKS:
+            self._grid_from = max(2, *(_last_plunge(list(each)) + 1 for each in shares))
+        self._grid: Grid | None = None
 
     def advance(self, low: float, high: float) -> None:
         """Pass the next look, keeping the trials whose z is between two finite limits."""
         look = len(self.nodes)
-        nodes = weights = _NONE
-        if low < high and not self.ended:
-            before, now, after = self.times[look - 1 : look + 2]
-            # The integrand is as sharp as the step before this look and the step after it together.
-            sharpness = math.sqrt(before / (now - before) + after / (after - now))
-            nodes, weights = legendre(8 * int((high - low) * sharpness * _NODES_PER_SD / 8 + 1.75))
-            root = math.sqrt(now)
-            nodes = nodes * ((high - low) / root)
-            nodes += low / root
-            weights = weights * ((high - low) / root)
-            if look > 1:
-                sd = math.sqrt((now - before) / before / now)
-                weights *= smooth(self.nodes[-1], self.weights[-1], nodes, sd)
+        root = math.sqrt(self.times[look])
+        low, high, self._mirrored = low / root, high / root, self._mirrored and low == -high
+        self.ended = self.ended or not low < high
+        if self.ended:
+            self._grid, nodes, weights = None, _NONE, _NONE
+        else:
+            kept = self._on_grid(look, low, high) if look >= self._grid_from else None
+            nodes, weights = kept or self._legendre(look, low, high)
         self.nodes.append(nodes)
         self.weights.append(weights)
+
+    def _on_grid(self, look: int, low: float, high: float) -> tuple[Floats, Floats] | None:
+        if self._grid and (kept := self._grid.advance(low, high, self._mirrored)):
+            return kept
+        grid = self._new_grid(look, low, high)
+        kept = grid.advance(low, high, self._mirrored) if grid else None
+        self._grid = grid if kept else None
+        return kept
+
+    def _legendre(self, look: int, low: float, high: float) -> tuple[Floats, Floats]:
+        width, sharpness = high - low, _sharpness(*self.times[look - 1 : look + 2])
+        nodes, weights = legendre(8 * int(width * math.sqrt(sharpness) * _NODES_PER_SD / 8 + 1.75))
+        nodes = nodes * width
+        nodes += low
+        weights = weights * width
+        if look > 1:
+            weights *= self._reaching(nodes)
+        return nodes, weights
+
+    def _reaching(self, estimates: Floats) -> Floats:
+        before, now = self.times[len(self.nodes) - 1 : len(self.nodes) + 1]
+        return smooth(self.nodes[-1], self.weights[-1], estimates, math.sqrt((now - before) / before / now))
+
+    @cached_property
+    def _steps(self) -> tuple[Floats, Floats]:
+        """From the first look on: the spacing that it needs, and the SD of the step after it."""
+        times = np.array(self.times)
+        before, now, after = times[:-2], times[1:-1], times[2:]
+        return SPACING / np.sqrt(_sharpness(before, now, after)), np.sqrt((after - now) / now / after)
+
+    def _new_grid(self, look: int, low: float, high: float) -> Grid | None:
+        """A grid for the looks from here that can share one, if they are enough to repay it."""
+        spacings, sds = (values[look - 1 :] for values in self._steps)
+        if high - low < (2 * MARGIN + 3) * spacings[0]:
+            return None
+        spacings = np.minimum.accumulate(spacings)
+        widths = np.maximum.accumulate(sds) / spacings
+        for widest in _WIDEST_STEPS:
+            if (count := int(widths.searchsorted(widest))) >= _SHORTEST_RUN:
+                return Grid(low, high, float(spacings[count - 1]), sds[:count], self._reaching)
+        return None
 
     def chance(self, bound: float, side: int, drift: float) -> float:
         """The chance of reaching the next look and landing on that side of `bound`."""
         masses, positions, scale, shift = self._next(side, drift)
         return float(masses.dot(ndtr(positions - (bound * scale - shift))))
 
-    def bound(self, chance: float, side: int, drift: float, start: float) -> float:
-        """The bound at the next look that is crossed with this chance, searched for from `start`."""
+    def bound(self, spent: float, target: float, side: int, drift: float, start: float) -> float:
+        """The bound at the next look that takes an error from `spent` to `target`. `start` may be near it."""
+        chance, time = target - spent, self.times[len(self.nodes)]
+        root = math.sqrt(time)
         if chance < 1e-290:
             return side * math.inf
         if len(self.nodes) == 1:
-            return drift * math.sqrt(self.times[1]) + side * z_above(chance)
+            return drift * root + side * z_above(chance)
+        if not math.isfinite(start):
+            # A bound lies between the z of the cumulative error and that of the look's own share.
+            start = drift * root + side * (0.6 * z_above(target) + 0.4 * z_above(chance))
+        if self._grid and not math.isnan(found := self._grid.bound(chance, side, drift, time, start / root)):
+            return found * root
         masses, positions, scale, shift = self._next(side, drift)
         if np.add.reduce(masses) <= chance:
             return -side * math.inf
@@ -153,8 +208,29 @@ class Walk:
         return Exits(sizes, estimates * roots, roots, np.concatenate(weights) * scales, margins, pulls)
 
 
+def _sharpness(before: _Times, now: _Times, after: _Times) -> _Times:
+    """The precision in the estimate of a look's integrand: that of the steps before and after it together."""
+    return now * (before / (now - before) + after / (after - now))
+
+
+def _last_plunge(shares: Sequence[float]) -> int:
+    """The last look, from 1, that spends a thousand times as much as a later one with a bound; or 0."""
+    least = math.inf
+    for look in range(len(shares), 0, -1):
+        share = shares[look - 1]
+        if share > 1000 * least:
+            return look
+        if 0 < share < least:
+            least = share
+    return 0
+
+
 def _density_scale(time: float) -> float:
     return math.sqrt(time) / ROOT_TWO_PI if time else 1.0
+
+
+def _beyond(z: float) -> float:
+    return math.erfc(z / math.sqrt(2)) / 2
 
 
 def walk_between(
@@ -164,7 +240,7 @@ def walk_between(
     roots = [math.sqrt(fraction) for fraction in fractions]
     down = reach(low * root - bound for root, bound in zip(roots, lower, strict=True))
     up = reach(bound - high * root for root, bound in zip(roots, upper, strict=True))
-    walk = Walk(fractions)
+    walk = Walk(fractions, map(_beyond, upper), (_beyond(-bound) for bound in lower))
     for look, root in enumerate(roots[:-1]):
         walk.advance(max(lower[look], low * root - down), min(upper[look], high * root + up))
     return walk

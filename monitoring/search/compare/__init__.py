@@ -67,7 +67,7 @@ class Comparison:
     @cached_property
     def boundaries(self) -> pd.DataFrame:
         """By design, decision, edge and look: the least extreme result that stops, on each of `scales`."""
-        return pd.concat([boundary_scales(it) for it in self.contenders], ignore_index=True)
+        return boundary_scales(*self.contenders)
 
     @cached_property
     def spending(self) -> pd.DataFrame:

@@ -7,10 +7,11 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
 from monitoring.arrays import Floats, floats
+from monitoring.search.compare.scales import boundary_columns
 from monitoring.search.rivals import findings, right_findings
 from monitoring.trials.design import Design, characteristics
 from monitoring.trials.evaluate import OperatingCharacteristics
@@ -146,6 +147,10 @@ class Contender:
         """The type I error by each look, with the optional stops ignored."""
         columns = [self.design.decisions.index(name) for name in self.decisions]
         return floats(self.overruled.chances[0][:, columns].sum(axis=1).cumsum())
+
+    @cached_property
+    def boundary_columns(self) -> dict[str, NDArray[Any]]:
+        return boundary_columns(self)
 
     @property
     def thresholds(self) -> str:

@@ -1,14 +1,19 @@
 """A design's boundaries on the scales of both schools."""
 
+from typing import TYPE_CHECKING, Any
+
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy import special
 
 from monitoring.arrays import Floats
-from monitoring.search.compare.contender import Contender
 from monitoring.trials.design import Design
 from monitoring.trials.fields import number
 from monitoring.trials.statistic import Statistic
+
+if TYPE_CHECKING:
+    from monitoring.search.compare.contender import Contender
 
 
 def scales(design: Design) -> dict[str, str]:
@@ -24,7 +29,7 @@ def scales(design: Design) -> dict[str, str]:
     }
 
 
-def _on_each_scale(contender: Contender, statistic: Statistic) -> dict[str, Floats]:
+def _on_each_scale(contender: "Contender", statistic: Statistic) -> dict[str, Floats]:
     endpoint, asked = contender.design.endpoint, contender.asked
     z, posterior = endpoint.z(statistic, asked.null), endpoint.posterior(statistic)
     return {
@@ -36,12 +41,19 @@ def _on_each_scale(contender: Contender, statistic: Statistic) -> dict[str, Floa
     }
 
 
-def boundary_scales(contender: Contender) -> pd.DataFrame:
+def boundary_scales(*contenders: "Contender") -> pd.DataFrame:
     """A row for each end of each stop region at each look: the least extreme result that stops there.
 
     `edge` numbers a decision's ends, so that the rows of one decision and edge make a line. The p-value is
     that of z, unadjusted, and the posterior probability is under the design's own analysis prior.
     """
+    parts = [contender.boundary_columns for contender in contenders]
+    columns = {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
+    return pd.DataFrame(columns, copy=False)
+
+
+def boundary_columns(contender: "Contender") -> dict[str, NDArray[Any]]:
+    """One design's part of `boundary_scales`."""
     design = contender.design
     section, endpoint = design.section(control=contender.control), design.endpoint
     largest = endpoint.largest(section.frames)
@@ -52,12 +64,15 @@ def boundary_scales(contender: Contender) -> pd.DataFrame:
         first, last = section.intervals(index)
         ends = np.hstack([np.where(first > floor, first, np.nan), np.where(last < ceiling, last, np.nan)])
         edges, looks = np.nonzero(np.isfinite(ends).T & (decision in ruled))
-        found.append((np.full(len(looks), decision), edges, looks, ends[looks, edges]))
+        found.append((np.full(len(looks), index), edges, looks, ends[looks, edges]))
     decisions, edges, looks, values = map(np.concatenate, zip(*found, strict=True))
     columns = _on_each_scale(contender, section.frames[looks].at(values)) if len(looks) else {}
     columns["cumulative_alpha"] = contender.cumulative_alpha[looks]
-    return pd.DataFrame(
-        {"design": contender.name, "decision": decisions, "finding": np.isin(decisions, contender.decisions)}
+    # Text is held as objects, which a table takes several times as fast as NumPy's own strings.
+    names, findings = np.array(design.decisions, object), np.isin(design.decisions, contender.decisions)
+    return (
+        {"design": np.array([contender.name], object).repeat(len(looks))}
+        | {"decision": names[decisions], "finding": findings[decisions]}
         | {"edge": edges + 1}
         | {key: values[looks] for key, values in design.regions.look_columns().items()}
         | {key: columns.get(key, values) for key in scales(contender.subject)}

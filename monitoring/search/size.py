@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from math import ceil, floor
+from math import ceil, floor, isnan
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from monitoring import limits
 from monitoring.arrays import floats
 from monitoring.search.requirements import Alternative, alternative_for, check_power
 from monitoring.search.resize import cadence, describe_resizing, least_size, resized, size_step
-from monitoring.trials.calibrate import Calibration, UnattainableError, check_chance
+from monitoring.trials.calibrate import Calibration, UnattainableError, calibration, check_chance
 from monitoring.trials.calibrate.target import Progress, Target, target_of
 from monitoring.trials.design import Control, Design
 from monitoring.trials.fields import number, quoted
@@ -95,11 +95,16 @@ class _Sizes:
             self.report(steps)
             try:
                 found = self.sized(steps)
-                calibration = found.calibration
-                self.rows[steps] = calibration.threshold, calibration.error, found.power, found.expected_n
+                held = found.calibration
+                self.rows[steps] = held.threshold, held.error, found.power, found.expected_n
             except UnattainableError:
                 self.rows[steps] = np.nan, np.nan, 0.0, np.nan
         return self.rows[steps][2]
+
+    def threshold_near(self, steps: int) -> float | None:
+        """That of the nearest size that has one."""
+        tried = [other for other, row in self.rows.items() if not isnan(row[0])]
+        return self.rows[min(tried, key=lambda other: abs(other - steps))][0] if tried else None
 
     def meets(self, steps: int) -> bool:
         return self.power_at(steps) >= self.power - 1e-12
@@ -180,9 +185,11 @@ def smallest_size(
 
     def sized(steps: int) -> Sized:
         size = round(steps * step, 9)
-        calibration = resized(design, size).calibration(target.decisions, **options)
-        result = calibration.followed(floats([at.truth]), floats([at.control or 0]))
-        return Sized(size, calibration, float(result.chance(at.decisions)[0]), float(result.expected_n[0]))
+        # A continuous threshold is rounded within a tolerance, so there the start would show in the answer.
+        near = sizes.threshold_near(steps) if design.endpoint.space in ("count", "plane") else None
+        found = calibration(resized(design, size), target.decisions, near=near, **options)
+        result = found.followed(floats([at.truth]), floats([at.control or 0]))
+        return Sized(size, found, float(result.chance(at.decisions)[0]), float(result.expected_n[0]))
 
     def report(steps: int) -> None:
         if progress:

@@ -69,14 +69,16 @@ class Section:
         floor = float(shown(floats(-np.inf))) if largest is None else 0
         ceilings = np.full(len(self.looks), np.inf) if largest is None else largest
         digits = _digits(shown(self.partition.cuts)) if largest is None else 10
+        form = f".{digits}g"
 
         def phrase(first: float, last: float, ceiling: float) -> str:
-            low, high = f"{first:.{digits}g}", f"{last:.{digits}g}"
             if first <= floor and last >= ceiling:
                 return "any"
             if first == last:
-                return low
-            return f"≤ {high}" if first <= floor else f"≥ {low}" if last >= ceiling else f"{low} to {high}"
+                return f"{first:{form}}"
+            if first <= floor:
+                return f"≤ {last:{form}}"
+            return f"≥ {first:{form}}" if last >= ceiling else f"{first:{form}} to {last:{form}}"
 
         for index, decision in enumerate(self.regions.decisions):
             firsts, lasts = map(shown, self.intervals(index))

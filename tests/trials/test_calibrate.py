@@ -8,7 +8,7 @@ from scipy import signal, stats
 
 from monitoring import Design, load_design, load_example
 from monitoring.frequentist import SPENDING_FAMILIES
-from monitoring.trials.calibrate import UnattainableError
+from monitoring.trials.calibrate import UnattainableError, calibration
 
 FLAT = {"kind": "normal", "sd": 1, "prior": "flat"}
 SUCCESS = {"decision": "success", "above": 0.2, "probability": 0.9}
@@ -80,6 +80,26 @@ def test_one_arm_is_the_loosest_and_the_shortest(seed):
     unit = 10.0 ** (len(repr(found.threshold)) - 3)
     shorter = np.ceil(found.threshold * unit) / unit
     assert any(map(np.any, map(np.not_equal, over(tables, shorter), over(tables, found.threshold))))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_frequent_looks_get_the_loosest_and_the_shortest_from_any_start(seed):
+    rng = np.random.default_rng(seed)
+    looks = np.arange(1, rng.integers(30, 90)) * rng.integers(1, 4)
+    null, alpha = rng.uniform(0.1, 0.8), rng.choice([0.001, 0.025, 0.1])
+    prior = rng.uniform(0.3, 4, 2).tolist()
+    design = binary(
+        {"decision": "success", "above": null, "probability": 0.9}, looks=looks.tolist(), prior=prior
+    )
+    found, tables = design.calibration(alpha=alpha), tails(looks, null, *prior)
+    wins, looser = over(tables, found.threshold), next_looser(tables, found.threshold)
+    assert found.error == pytest.approx(spent(looks, null, wins)[-1], abs=1e-12)
+    assert found.error <= alpha < spent(looks, null, over(tables, looser))[-1]
+    unit = 10 ** (len(repr(found.threshold)) - 3)
+    shorter = over(tables, np.floor(looser * unit + 1) / unit)
+    assert not np.array_equal(np.concatenate(shorter), np.concatenate(wins))
+    for near in (0.5, found.threshold, 0.99999):
+        assert calibration(design, alpha=alpha, near=near).threshold == found.threshold
 
 
 def test_a_binding_forecast_moves_with_the_threshold():

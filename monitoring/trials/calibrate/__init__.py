@@ -118,8 +118,9 @@ def calibration(
     parameter: float | None = None,
     criterion: int | None = None,
     progress: Progress | None = None,
+    near: float | None = None,
 ) -> Calibration:
-    """See `Design.calibration`."""
+    """See `Design.calibration`. On counts, a threshold `near` the answer saves time and changes nothing."""
     check_chance("alpha", alpha)
     target = target_of(design, decisions, truth, control, criterion)
     dial, alpha = target.dial, float(alpha)
@@ -130,7 +131,8 @@ def calibration(
         levels: float | Floats = spend(target, alpha, shape, parameter, progress)
         notes.append(f"By each look, the error is within the {SHAPES[shape]} share of α.")
     else:
-        found = target.loosest(curve, alpha, dial.current, progress=progress)
+        start = dial.current if near is None else near
+        found = target.loosest(curve, alpha, start, progress=progress, close=near is not None)
         levels = curve(dial.current if found.slack else found.level)
         if found.slack:
             notes.append(f"The error is under α whatever this {dial.scale.name} is, so it stays as it was.")

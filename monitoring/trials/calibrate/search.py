@@ -10,13 +10,17 @@ from scipy import special
 
 from monitoring.arrays import Floats
 from monitoring.trials.calibrate.dial import Scale
+from monitoring.trials.calibrate.jumps import Jumps
 from monitoring.trials.calibrate.tables import Disputed, TabledRegions, disputed
 
 # On the scale of z: how far a continuous threshold may be rounded, and the width of a bracket within which
 # the states of a count are listed one by one.
 _ROUNDING = {"estimate": 5e-5, "simulated": 5e-3}
 _LISTED = 0.08
+_PAST = 0.01
 _JUMP = 1e-9
+# After this many steps aimed at α, every other step halves the jumps that are left.
+_AIMED = 4
 
 
 @dataclass(frozen=True)
@@ -52,36 +56,47 @@ class Search:
     def _within(self, error: float) -> bool:
         return within(error, self.alpha)
 
-    def _gap(self, strictness: float) -> float:
+    def _error_at(self, strictness: float) -> float:
+        return self.error(self.scale.level(strictness))
+
+    def _gap(self, error: float) -> float:
         """How much stricter to be, were the error a normal tail."""
-        error = np.clip(self.error(self.scale.level(strictness)), 1e-300, 1 - 1e-16)
+        error = min(max(error, 1e-300), 1 - 1e-16)
         return float(special.ndtri(error) - special.ndtri(max(self.alpha, 1e-299)))
 
     def _holds(self, strictness: float) -> bool:
-        return self._within(self.error(self.scale.level(strictness)))
+        return self._within(self._error_at(strictness))
 
-    def loosest(self, start: float) -> Found:
-        near, far = self._bracket(self.scale.strictness(start))
+    def loosest(self, start: float, *, close: bool = False) -> Found:
+        """`close` says that `start` is likely to be next to the answer."""
+        near, far = self._bracket(self.scale.strictness(start), 0.1 if close else 1)
         if far is None:
             return Found(float(f"{self.scale.level(near):.12g}"), self._holds(near), self._holds(near))
         loose, strict = sorted((near, far))
         if (rounding := _ROUNDING.get(self.regions_at(start).endpoint.space)) is None:
             return self._on_counts(*self._narrow(loose, strict, _LISTED))
         loose, strict = self._narrow(loose, strict, rounding / 4)
-        close = (
+        rounded = (
             level
             for level in self._decimals(loose, strict)
             if self.scale.strictness(level) <= strict + rounding or level == self.scale.level(strict)
         )
-        level = next(level for level in close if self._within(self.error(level)))
-        return Found(level, next_error=self.error(self.scale.level(loose)))
+        level = next(level for level in rounded if self._within(self.error(level)))
+        return Found(level, next_error=self._error_at(loose))
 
-    def _bracket(self, point: float) -> tuple[float, float | None]:
-        """Two strictnesses of which just one holds; or the end of the scale, and None."""
+    def _bracket(self, point: float, least: float) -> tuple[float, float | None]:
+        """Two strictnesses of which just one holds; or the end of the scale, and None.
+
+        A step is from `least` to 16 strides long, and strides grow.
+        """
         holds, stride = self._holds(point), 0.03
         end = self.scale.ends[not holds]
         while abs(end - point) > 1e-6:
-            step = min(max(1.15 * abs(self._gap(point)), stride), 16 * stride, abs(end - point))
+            step = min(
+                max(1.15 * abs(self._gap(self._error_at(point))), least * stride),
+                16 * stride,
+                abs(end - point),
+            )
             beyond, stride = point + (-step if holds else step), 2.5 * stride
             if not self._defined(beyond):
                 end = (point + beyond) / 2
@@ -97,12 +112,18 @@ class Search:
             return bool(self.regions_at(self.scale.level(strictness)).conditions)
         return False
 
+    def _share(self, loose: float, strict: float) -> float:
+        """How far from one error to the other α lies, were the error a normal tail."""
+        over, under = self._gap(loose), self._gap(strict)
+        return over / (over - under) if over > under else 0.5
+
     def _narrow(self, loose: float, strict: float, width: float) -> tuple[float, float]:
         """False position, with a halving whenever three steps have not shrunk the bracket enough."""
         widths = [np.inf] * 3
         while strict - loose > width:
-            over, under = self._gap(loose), self._gap(strict)
-            share = over / (over - under) if over > under and strict - loose < widths[-3] / 4 else 0.5
+            share = (
+                self._share(*map(self._error_at, (loose, strict))) if strict - loose < widths[-3] / 4 else 0.5
+            )
             widths.append(strict - loose)
             point = min(max(loose + share * (strict - loose), loose + width / 2), strict - width / 2)
             loose, strict = (loose, point) if self._holds(point) else (point, strict)
@@ -110,36 +131,38 @@ class Search:
 
     def _on_counts(self, loose: float, strict: float) -> Found:
         """The error jumps only where a state changes sides, so most halvings need no evaluation."""
-        ends = [self.scale.level(end) for end in (loose, strict)]
-        states = self._disputed(*ends)
+        level_of, safe = self.scale.level, self.scale.level(strict)
+        # States a little past the bracket are listed too, since they rule out most roundings at once.
+        ends = [level_of(loose), level_of(strict + _PAST) if self._defined(strict + _PAST) else safe]
+        jumps = Jumps(self.regions_at, self._disputed(*ends), ends)
 
-        def sides(level: float) -> bytes:
-            conditions = self.regions_at(level).conditions
-            return b"".join(
-                conditions[it.rule][it.condition].met(it.quantities, it.looks).tobytes() for it in states
-            )
-
-        def error(level: float) -> float:
-            if (key := sides(level)) not in self._errors:
-                self._errors[key] = self.error(level)
+        def error(strictness: float) -> float:
+            if (key := jumps.sides(level_of(strictness))) not in self._errors:
+                self._errors[key] = self._error_at(strictness)
             return self._errors[key]
 
-        for level in ends:
-            error(level)
+        over, under = error(loose), error(strict)
+        steps = 0
         while strict - loose > _JUMP:
-            point = (loose + strict) / 2
-            loose, strict = (
-                (loose, point) if self._within(error(self.scale.level(point))) else (point, strict)
-            )
-        wanted = sides(self.scale.level(strict))
+            steps += 1
+            share = self._share(over, under) if steps <= _AIMED or steps % 2 else None
+            aim = jumps.aim(level_of(loose), level_of(strict), share)
+            point = loose if aim is None else self.scale.strictness(aim)
+            point = point if loose < point < strict else (loose + strict) / 2
+            if self._within(found := error(point)):
+                strict, under = point, found
+            else:
+                loose, over = point, found
+        wanted = jumps.sides(level_of(strict))
         same = (
             level
             for level in self._decimals(loose, strict)
-            if sides(level) == wanted
+            if jumps.sides(level) == wanted
             and (min(ends) <= level <= max(ends) or not self._disputed(ends[1], level))
         )
-        level = next((level for level in same if self._within(self.error(level))), ends[1])
-        return Found(level, next_error=error(self.scale.level(loose)))
+        return Found(
+            next((level for level in same if self._within(self.error(level))), safe), next_error=over
+        )
 
     def _disputed(self, level: float, other: float) -> list[Disputed]:
         return disputed(self.regions_at(level), self.regions_at(other), self.truths, self.controls)

@@ -1,14 +1,16 @@
 """Regions of designs that differ only in their thresholds, sharing all that thresholds leave alone."""
 
-from collections.abc import Callable, Collection, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from typing import TypeVar
 
 import numpy as np
 
-from monitoring.arrays import Floats, Integers, floats
+from monitoring.arrays import Booleans, Floats, Integers, floats
 from monitoring.exact.counts import BINOMIAL
-from monitoring.exact.partition import Partition, overlay
+from monitoring.exact.lattice import StoppingStates, stopping_states
+from monitoring.exact.partition import Partition, overlay, spread
 from monitoring.trials.conditions import Condition, Parts
 from monitoring.trials.endpoints.two_arm_binary import TwoArmBinary
 from monitoring.trials.regions import Regions, lattice
@@ -17,17 +19,21 @@ from monitoring.trials.specification import Specification
 from monitoring.trials.statistic import Statistic
 
 _KEPT_CELLS = 12_000_000
-_KEPT_PARTITIONS = 64
+_KEPT_RESULTS = 64
 _WHOLE_LATTICE = 1_000_000
 _LONGEST_RUN = 10_000
+# Computes the quantities of some states, which are not needed merely to tell that two settings differ.
+Measure = Callable[[], Floats]
+Result = TypeVar("Result")
 
 
 @dataclass
 class Tables:
-    """What has been computed for one design's rules: quantities on two arms' lattices, and partitions."""
+    """What has been computed for one design's rules: quantities on two arms' lattices, partitions, stops."""
 
     planes: dict[Hashable, tuple[list[int], Floats]] = field(default_factory=dict)
     partitions: dict[Hashable, Partition] = field(default_factory=dict)
+    stops: dict[Hashable, StoppingStates] = field(default_factory=dict)
     cells: int = 0
 
     def plane(self, name: Hashable, parts: Callable[[Statistic], Parts], statistic: Statistic) -> Parts:
@@ -46,6 +52,14 @@ class Tables:
                 self.planes[key], self.cells = (span, table), self.cells + table.size
         top, left = span[0], span[2]
         return table[asked[0] - top : asked[1] - top + 1, asked[2] - left : asked[3] - left + 1], 0.0
+
+
+def _recent(kept: dict[Hashable, Result], key: Hashable, compute: Callable[[], Result]) -> Result:
+    """The result under `key`, among those that were used last."""
+    kept[key] = found = kept.pop(key) if key in kept else compute()
+    if len(kept) > _KEPT_RESULTS:
+        del kept[next(iter(kept))]
+    return found
 
 
 class TabledRegions(Regions):
@@ -95,12 +109,14 @@ class TabledRegions(Regions):
 
     def planned_partition(self, rule: int) -> Partition:
         thresholds = (one.thresholds[: self.last + 1].tobytes() for one in self.conditions[rule])
-        key, kept = (self._name(rule), *thresholds), self.tables.partitions
-        found = kept.pop(key, None) or self.rule_partition(rule, np.arange(self.last + 1), self.frames)
-        kept[key] = found
-        if len(kept) > _KEPT_PARTITIONS:
-            del kept[next(iter(kept))]
-        return found
+        solved = partial(self.rule_partition, rule, np.arange(self.last + 1), self.frames)
+        return _recent(self.tables.partitions, (self._name(rule), *thresholds), solved)
+
+    @cached_property
+    def _all_stopping_states(self) -> StoppingStates:
+        cuts, labels = self.partition.cuts, self.partition.labels
+        walked = partial(stopping_states, BINOMIAL, self.sizes, self.partition, 0, 1)
+        return _recent(self.tables.stops, (cuts.shape, cuts.tobytes(), labels.tobytes()), walked)
 
     @cached_property
     def rule_partitions(self) -> list[Partition]:
@@ -114,7 +130,11 @@ class Disputed:
     rule: int
     condition: int
     looks: Integers
-    quantities: Floats
+    measures: Sequence[Measure]
+
+    @cached_property
+    def quantities(self) -> Floats:
+        return np.concatenate([measure() for measure in self.measures])
 
 
 def disputed(one: TabledRegions, other: TabledRegions, truths: Floats, controls: Floats) -> list[Disputed]:
@@ -130,28 +150,27 @@ def disputed(one: TabledRegions, other: TabledRegions, truths: Floats, controls:
             else:
                 blocks = list(_on_lines(one, other, rule, mine))
             if blocks:
-                looks, quantities = zip(*blocks, strict=True)
-                found.append(Disputed(rule, index, np.concatenate(looks), np.concatenate(quantities)))
+                looks, measures = zip(*blocks, strict=True)
+                found.append(Disputed(rule, index, np.concatenate(looks), measures))
     return found
 
 
 def _on_lines(
     one: TabledRegions, other: TabledRegions, rule: int, condition: Condition
-) -> Iterator[tuple[Integers, Floats]]:
+) -> Iterator[tuple[Integers, Measure]]:
     unequal = overlay([one.planned_partition(rule), other.planned_partition(rule)], lambda it: it[0] ^ it[1])
     ends = np.asarray(one.endpoint.largest(one.frames)).reshape(-1, 1) + 1
     edges = np.clip(unequal.edges, 0, ends).astype(np.int64)
     lengths = np.minimum(np.diff(edges) * unequal.labels, _LONGEST_RUN).ravel()
     if lengths.any():
-        piece = np.arange(len(lengths)).repeat(lengths)
-        counts = edges[:, :-1].ravel()[piece] + np.arange(len(piece)) - (np.cumsum(lengths) - lengths)[piece]
+        piece, counts = spread(edges[:, :-1].ravel(), lengths)
         looks = piece // unequal.labels.shape[1]
-        yield looks, condition.quantity(one.frames[looks].at(floats(counts)))
+        yield looks, partial(condition.quantity, one.frames[looks].at(floats(counts)))
 
 
 def _on_planes(
     one: Regions, other: Regions, rule: int, condition: Condition, rates: Floats, controls: Floats
-) -> Iterator[tuple[Integers, Floats]]:
+) -> Iterator[tuple[Integers, Measure]]:
     """The whole lattice is compared, or for a very large one the counts that the rates can give."""
     arms = [size.astype(np.int64) for size in (one.frames.size, one.frames.control_size)]
     windows = [
@@ -163,7 +182,11 @@ def _on_planes(
         states = lattice(one.frames[look], *(np.arange(low[look], high[look] + 1) for low, high in windows))
         unequal = one.holds(rule, look, states) != other.holds(rule, look, states)
         if unequal.any():
-            yield np.full(unequal.sum(), look), condition.quantity(states)[unequal]
+            yield np.full(unequal.sum(), look), partial(_picked, condition, states, unequal)
+
+
+def _picked(condition: Condition, states: Statistic, which: Booleans) -> Floats:
+    return condition.quantity(states)[which]
 
 
 def _moved_looks(mine: list[Condition], theirs: list[Condition]) -> Floats:

@@ -46,6 +46,8 @@ class Target:
         start: float,
         through: int | None = None,
         progress: Progress | None = None,
+        *,
+        close: bool = False,
     ) -> Found:
         @lru_cache(maxsize=8)
         def regions_at(level: float) -> TabledRegions:
@@ -58,7 +60,8 @@ class Target:
                 progress(1 - 0.85 ** next(tried), "Trying thresholds")
             return float(self.results(regions).chance(self.decisions).max())
 
-        return Search(self.dial.scale, regions_at, error_of, alpha, self.truths, self.controls).loosest(start)
+        search = Search(self.dial.scale, regions_at, error_of, alpha, self.truths, self.controls)
+        return search.loosest(start, close=close)
 
 
 def target_of(

@@ -3,21 +3,13 @@ import streamlit as st
 from monitoring.ui.compare.settings import PREFIX, chosen_settings, comparison
 from monitoring.ui.compare.views import PARTS, summary_table, thresholds
 from monitoring.ui.current import adopt
+from monitoring.ui.parts import chosen_part
 from monitoring.ui.text import escape, refusals
 from monitoring.ui.trial import in_python, trial_header
 from monitoring.ui.work import go_ahead
 
 design = trial_header("Compare")
-part = st.segmented_control(
-    "Part",
-    list(PARTS),
-    default="Boundaries",
-    required=True,
-    label_visibility="collapsed",
-    wrap=True,
-    key=f"{PREFIX}part",
-    bind="query-params",
-)
+part = chosen_part("Part", PARTS, key=f"{PREFIX}part")
 answer, notices = st.container(key="takeaway"), st.container()
 results, panel = st.columns([5, 2], gap="medium")
 panel = panel.container(gap="xsmall")
@@ -30,7 +22,7 @@ with refusals(answer, stop=True), results:
         st.stop()
     with st.spinner("Evaluating each design…"):
         compared = comparison(settings, notices)
-    answer.markdown(escape(PARTS[str(part)](compared)))
+    answer.markdown(escape(PARTS[part](compared)))
 
 summary_table(compared)
 st.markdown(escape(" ".join(compared.trade_off[1:])))

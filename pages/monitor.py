@@ -10,6 +10,7 @@ from monitoring.ui.monitor.frequentist import frequentist_panel, z_options, z_ta
 from monitoring.ui.monitor.opinions import errors_panel, predictive_panel, priors_panel
 from monitoring.ui.monitor.script import monitoring_in_python
 from monitoring.ui.monitor.verdict import looks_panel, posterior_panel, verdict_panel
+from monitoring.ui.parts import chosen_part
 from monitoring.ui.text import escape, refusals
 from monitoring.ui.trial import trial_header
 
@@ -59,10 +60,9 @@ with results:
         st.stop()
     verdict_panel(design, result, table.skipped if table else (), example=entered is None)
 
-for tab, view in zip(st.tabs(list(VIEWS), key="view", on_change="rerun"), VIEWS.values(), strict=True):
-    if tab.open:
-        with tab, refusals():
-            if entered is None:
-                st.badge("Simulated example", color="orange")
-            view(design, result)
+view = VIEWS[chosen_part("View", VIEWS, key="view", linked=False)]
+with st.container(), refusals():
+    if entered is None:
+        st.badge("Simulated example", color="orange")
+    view(design, result)
 monitoring_in_python(design, result)

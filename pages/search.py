@@ -1,18 +1,10 @@
-import streamlit as st
-
+from monitoring.ui.parts import chosen_part
 from monitoring.ui.search.parts import show_calibrate, show_map, show_size
 from monitoring.ui.trial import trial_header
 
 design = trial_header("Search")
-part = st.segmented_control(
-    "Part",
-    ["Calibrate", "Sample size", "Map", "Optimal design", "Assurance"],
-    default="Calibrate",
-    required=True,
-    label_visibility="collapsed",
-    wrap=True,
-    key="search_part",
-    bind="query-params",
+part = chosen_part(
+    "Part", ["Calibrate", "Sample size", "Map", "Optimal design", "Assurance"], key="search_part"
 )
 if part == "Optimal design":
     from monitoring.ui.optimal import show_optimal
@@ -23,4 +15,4 @@ elif part == "Assurance":
 
     show_assurance(design)
 else:
-    {"Calibrate": show_calibrate, "Sample size": show_size, "Map": show_map}[str(part)](design)
+    {"Calibrate": show_calibrate, "Sample size": show_size, "Map": show_map}[part](design)

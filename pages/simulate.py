@@ -8,6 +8,7 @@ from monitoring.search.overview import beside_exact
 from monitoring.trials.simulate import Simulation
 from monitoring.ui.chart import show
 from monitoring.ui.controls import Controls
+from monitoring.ui.parts import chosen_part
 from monitoring.ui.sampling import show_scrubbed
 from monitoring.ui.summary_panel import number_text, small_table
 from monitoring.ui.text import refusals
@@ -108,16 +109,15 @@ with shown, refusals(takeaway):
             f"trials decide {quoted(asked.decisions)}{exact}. On average a trial stops after {size} "
             f"{endpoint.unit}."
         )
-        many, one = st.tabs(
-            ["Many trials", "One trial, step by step"], key="sim_view", on_change="rerun", bind="query-params"
-        )
-        with many if many.open else one:
+        views = {"Many trials": lambda: many_trials(simulation), "One trial, step by step": one_trial}
+        view = views[chosen_part("View", views, key="sim_view")]
+        with st.container(gap="xsmall"):
             lines = [
                 f"simulation = design.simulate([{truth}], trials={trials}, rng={seed}{at_control})",
                 "print(simulation.table)",
                 *[f"print(design.operating_characteristics([{truth}]{at_control}).table)"]
                 * ("exact" in table),
-                many_trials(simulation) if many.open else one_trial(),
+                view(),
             ]
         small_table(
             ["", *["Simulated", "Monte Carlo error", "Exact"][: table.shape[1]]],

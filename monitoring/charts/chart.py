@@ -19,6 +19,7 @@ import altair as alt
 import pandas as pd
 
 from monitoring.charts.style import CONFIG, HEIGHT
+from monitoring.charts.tables import Table
 
 Specification = dict[str, Any]
 Arguments = ParamSpec("Arguments")
@@ -28,28 +29,32 @@ Arguments = ParamSpec("Arguments")
 class Chart:
     """`spec` is shared by every visitor, so it is never changed and never holds anyone's data.
 
-    Where a table is too large to draw quickly, `sketch` holds smaller ones that are drawn in place of `data`.
+    Where a table is too large to draw quickly, `sketch` holds smaller ones to draw in place of `tables`.
     """
 
     spec: Specification
-    data: Mapping[str, pd.DataFrame]
-    sketch: Mapping[str, pd.DataFrame] | None = None
+    tables: Mapping[str, Table]
+    sketch: Mapping[str, Table] | None = None
 
     @property
-    def drawn(self) -> dict[str, pd.DataFrame]:
-        return dict(self.sketch or self.data)
+    def data(self) -> dict[str, pd.DataFrame]:
+        return {name: pd.DataFrame(table) for name, table in self.tables.items()}
+
+    @property
+    def drawn(self) -> Mapping[str, Table]:
+        return self.sketch or self.tables
 
     def to_dict(self) -> Specification:
         """Vega-Lite with the numbers inside it, for a report or a notebook."""
         rows = {
-            name: json.loads(table.to_json(orient="records", double_precision=15))
+            name: json.loads(pd.DataFrame(table).to_json(orient="records", double_precision=15))
             for name, table in self.drawn.items()
         }
         return {**self.spec, "datasets": rows}
 
     def to_csv(self) -> str:
         """The numbers, with a column that names their table where there are several."""
-        tables = {name: table for name, table in self.data.items() if len(table)} or dict(self.data)
+        tables = {name: table for name, table in self.data.items() if len(table)} or self.data
         joined = pd.concat(tables, names=["table"])
         if len(tables) > 1:
             joined = joined.reset_index(level=0, allow_duplicates=True)

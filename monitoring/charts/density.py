@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 
 import altair as alt
 import numpy as np
-import pandas as pd
 
 from monitoring.arrays import Floats, floats
 from monitoring.charts.chart import Chart, source, specification
 from monitoring.charts.style import HEIGHT, colour_by, curve_colours
+from monitoring.charts.tables import Columns
 from monitoring.inference.distributions import Distribution
 from monitoring.inference.mesh import SEED_PROBABILITIES, Interval, Mesh, resolve
 
@@ -94,26 +94,24 @@ def _height(x: Floats, y: Floats, low: float, high: float) -> float:
     return float(y[clear].max(initial=0))
 
 
-def _stack(pieces: list[Piece]) -> pd.DataFrame:
+def _stack(pieces: list[Piece]) -> Columns:
     sizes = np.array([x.size for _, _, x, _ in pieces], dtype=int)
-    return pd.DataFrame(
-        {
-            "curve": np.repeat(np.array([name for name, *_ in pieces], dtype=str), sizes),
-            "piece": np.repeat([piece for _, piece, *_ in pieces], sizes),
-            "value": np.concatenate([[], *(x for _, _, x, _ in pieces)]),
-            "density": np.concatenate([[], *(y for *_, y in pieces)]),
-        }
-    )
+    return {
+        "curve": np.repeat(np.array([name for name, *_ in pieces], dtype=str), sizes),
+        "piece": np.repeat([piece for _, piece, *_ in pieces], sizes),
+        "value": np.concatenate([[], *(x for _, _, x, _ in pieces)]),
+        "density": np.concatenate([[], *(y for *_, y in pieces)]),
+    }
 
 
-def marks_table(marks: Mapping[str, float], low: float, high: float) -> pd.DataFrame:
+def marks_table(marks: Mapping[str, float], low: float, high: float) -> Columns:
     """The table behind `marks_layer`: each label has a row of its own, on the side that has room."""
     values = floats(list(marks.values()))
     side = np.where(values > low + 0.6 * (high - low), -1, 1)
     labels = np.array(list(marks), dtype=str)
     # A label passes over the rules on the rows below it, and so crosses none.
     rows = np.argsort(np.argsort(side * (values - low), kind="stable"))
-    return pd.DataFrame({"mark": labels, "value": values, "row": rows, "side": side})
+    return {"mark": labels, "value": values, "row": rows, "side": side}
 
 
 def marks_layer() -> list[alt.Chart]:

@@ -14,6 +14,8 @@ PRIOR, LIKELIHOOD, POSTERIOR = GREEN, ORANGE, BLUE
 SERIES = (BLUE, VERMILION, GREEN, PINK, ORANGE, SKY, GREY)
 HEIGHT = 380
 FONT_SIZE = 15
+# For a long line whose points are finite and in order. Checking and sorting them is a third of its cost.
+AS_GIVEN: dict[str, Any] = {"invalid": None, "order": False}
 
 CONFIG: dict[str, Any] = {
     "axis": {"labelFontSize": 14, "titleFontSize": FONT_SIZE, "titleFontWeight": "normal", "titlePadding": 8},
@@ -29,7 +31,8 @@ CONFIG: dict[str, Any] = {
     "header": {"labelFontSize": FONT_SIZE, "titleFontSize": FONT_SIZE},
     "title": {"fontSize": 16, "anchor": "start"},
     # A description of every point is most of what a redraw costs. Axes and legends keep theirs.
-    "mark": {"aria": False},
+    # So is a tooltip, which Streamlit would give to every point unasked.
+    "mark": {"aria": False, "tooltip": False},
     "text": {"fontSize": 14, "color": GREY},
     "line": {"strokeWidth": 3},
     "rule": {"color": GREY},

@@ -2,9 +2,10 @@
 
 from collections import Counter
 
+import pyarrow as pa
 import streamlit as st
 
-from monitoring.charts.chart import Chart
+from monitoring.charts.chart import Chart, Specification
 
 _SHOWN = "charts_shown"
 
@@ -14,12 +15,20 @@ def start_counting() -> None:
     st.session_state[_SHOWN] = Counter()
 
 
+def with_numbers(chart: Chart) -> Specification:
+    """What `st.vega_lite_chart` takes."""
+    tables = {
+        name: pa.table(table) if isinstance(table, dict) else table for name, table in chart.drawn.items()
+    }
+    return {**chart.spec, "datasets": tables}
+
+
 def show(chart: Chart, name: str = "chart") -> None:
     """Draw the chart. Its numbers are written, to `name`.csv, only when someone asks for them."""
     shown = st.session_state.setdefault(_SHOWN, Counter())
     shown[name] += 1
     with st.container(gap=None, horizontal_alignment="right"):
-        st.vega_lite_chart(spec={**chart.spec, "datasets": chart.drawn}, width="stretch")
+        st.vega_lite_chart(spec=with_numbers(chart), width="stretch")
         st.download_button(
             ":gray[:small[Numbers (CSV)]]",
             chart.to_csv,

@@ -22,6 +22,7 @@ import streamlit as st
 
 from monitoring.ui.controls import Controls
 from monitoring.ui.navigation import LECTURE_PAGES
+from monitoring.ui.parts import chosen_part
 from monitoring.ui.text import refusals
 
 CREDIT = (
@@ -36,6 +37,7 @@ PAGE_STYLE = """<style>
 [data-testid="stHeader"] {height: 2.75rem; min-height: 0}
 .st-key-takeaway p {font-size: clamp(1rem, 1.6vw, 1.2rem); line-height: 1.45}
 [class*="st-key-numbers-"] button {min-height: 0}
+#vg-tooltip-element {white-space: pre-line}
 .stTextInput input {word-spacing: 0.3em}
 .katex-display {overflow: auto hidden; padding: 0.25rem 0; margin: 0; font-size: min(1rem, 3.5vw)}
 @media (max-width: 640px) {.stMarkdown table {font-size: 0.85rem}}
@@ -59,18 +61,8 @@ class Lesson:
 
     def part(self, names: Iterable[str]) -> str:
         """The part on view. Only that part should be computed."""
-        names = list(names)
-        chosen = self._parts.segmented_control(
-            "Part",
-            names,
-            default=names[0],
-            required=True,
-            label_visibility="collapsed",
-            wrap=True,
-            key=f"{self._prefix}part",
-            bind="query-params",
-        )
-        return str(chosen)
+        with self._parts:
+            return chosen_part("Part", names, key=f"{self._prefix}part")
 
     def takeaway(self, markdown: str) -> None:
         """The answer in a sentence or two, with the numbers on screen."""

@@ -1,5 +1,7 @@
 """What is drawn as a stop region is one."""
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from monitoring import example_names, load_example
@@ -14,7 +16,7 @@ def test_a_path_lies_in_its_decisions_region_only_at_its_end(name, axis):
     data = regions_chart(design.section(), paths=paths, axis=axis).data
     points = data["paths"].reset_index().merge(data["regions"], on="n", suffixes=("", "_there"))
     inside = points.query("low < high and low <= value <= high")
-    ends = inside[inside["index"].isin(data["ends"].index)]
+    ends = inside[inside["index"].isin(data["paths"].drop_duplicates("trial", keep="last").index)]
     assert len(ends) == 30
     assert (ends["decision"] == ends["decision_there"]).all()
     # An early estimate past the window is drawn at its edge.
@@ -29,16 +31,38 @@ def test_many_looks_are_thinned():
     assert looks.max() == 3000
 
 
+def drawn_tables(chart):
+    return {name: pd.DataFrame(table) for name, table in chart.drawn.items()}
+
+
+@pytest.mark.parametrize("log_n", [False, True])
 @pytest.mark.parametrize("last", [30, 150, 500, 3000])
-def test_the_sketch_keeps_every_cell_and_each_paths_end(last):
+def test_an_outline_passes_within_two_pixels_of_every_cell(last, log_n):
+    chart = regions_chart(load_example("coin").replace(looks={"last": last}).section(), log_n=log_n)
+    warp, height = np.log if log_n else np.asarray, np.ptp(chart.data["window"]["value"])
+    runs = [run for _, run in drawn_tables(chart)["outlines"].groupby("run")]
+    for cell in chart.data["regions"].itertuples():
+        misses = [
+            max(
+                abs(np.interp(warp(cell.n), warp(run["edge"]), run[side]) - getattr(cell, side))
+                for side in ("low", "high")
+            )
+            for run in runs
+            if run["decision"].iloc[0] == cell.decision
+            and run["edge"].iloc[0] <= cell.n <= run["edge"].iloc[-1]
+        ]
+        assert min(misses) < 2 / 300 * height
+
+
+@pytest.mark.parametrize("last", [30, 150, 500, 3000])
+def test_the_sketch_keeps_true_tooltips_and_each_paths_end(last):
     design = load_example("coin").replace(looks={"last": last})
     chart = regions_chart(design.section(), paths=design.simulate([0.5], trials=100, rng=1).paths())
-    cells, drawn = chart.data["regions"], chart.drawn
-    corners = set(drawn["outlines"][["decision", "edge", "low", "high"]].itertuples(index=False))
-    assert corners >= set(cells[["decision", "left", "low", "high"]].itertuples(index=False))
+    cells, drawn = chart.data["regions"], drawn_tables(chart)
     assert drawn["outlines"]["edge"].max() == cells["right"].max()
     assert len(drawn["regions"].merge(cells, on=["decision", "n", "from", "to"])) == len(drawn["regions"])
-    assert drawn["regions"]["n"].nunique() <= 60
+    assert drawn["regions"]["n"].nunique() <= 40
     assert drawn["regions"]["n"].max() == last
-    assert drawn["paths"].drop_duplicates("trial", keep="last").equals(chart.data["ends"])
-    assert len(drawn["paths"]) < 6000
+    ends = drawn["paths"].drop_duplicates("trial", keep="last").reset_index(drop=True)
+    assert ends.equals(chart.data["ends"])
+    assert len(drawn["paths"]) <= 1700

@@ -11,6 +11,7 @@ from monitoring.charts.chart import Chart, source, specification
 from monitoring.charts.density import below_marks, marks_layer, marks_table
 from monitoring.charts.lecture.series import Colours, series_tooltip
 from monitoring.charts.style import GREY, HEIGHT, POSTERIOR, SKY, VERMILION, colour_by
+from monitoring.charts.tables import Table
 from monitoring.inference.grid import Grid
 
 MOST_BARS = 70
@@ -26,7 +27,7 @@ def counts_chart(
         _bins(name, edges, np.diff(grid.cdf(edges))) for name, grid in (*bars.items(), *dots.items())
     )
     colours = tuple(zip((*bars, *dots), (SKY, POSTERIOR), strict=True))
-    tables = {"bars": bar_table, "dots": dot_table, "marks": marks_table({}, 0, 1)}
+    tables: dict[str, Table] = {"bars": bar_table, "dots": dot_table, "marks": marks_table({}, 0, 1)}
     return Chart(_outcomes(colours, x_title, "Probability", True, height), tables)
 
 
@@ -39,7 +40,11 @@ def tail_chart(outcomes: Grid, observed: int, *, upper: bool, x_title: str, heig
     table = _bins("Less extreme", edges, np.diff(outcomes.cdf(edges)))
     table.loc[(table["x"] > split) == upper, "series"] = "Counted in the p-value"
     colours = ("Counted in the p-value", VERMILION), ("Less extreme", GREY)
-    tables = {"bars": table, "dots": table[:0], "marks": marks_table({"Seen": observed}, edges[0], edges[-1])}
+    tables: dict[str, Table] = {
+        "bars": table,
+        "dots": table[:0],
+        "marks": marks_table({"Seen": observed}, edges[0], edges[-1]),
+    }
     return Chart(_outcomes(colours, x_title, "Probability", True, height), tables)
 
 
@@ -51,7 +56,11 @@ def replicates_chart(values: Floats, observed: float, *, x_title: str, height: i
         _whole_edges(low, high) if whole else np.histogram_bin_edges([], 40, (low - margin, high + margin))
     )
     table = _bins("Replicates", edges, np.histogram(values, edges)[0] / values.size)
-    tables = {"bars": table, "dots": table[:0], "marks": marks_table({"The real data": observed}, low, high)}
+    tables: dict[str, Table] = {
+        "bars": table,
+        "dots": table[:0],
+        "marks": marks_table({"The real data": observed}, low, high),
+    }
     return Chart(_outcomes((("Replicates", SKY),), x_title, "Share of replicates", whole, height), tables)
 
 

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 import altair as alt
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from monitoring.arrays import Floats, floats
@@ -30,12 +29,10 @@ def trend_chart(
     table = series_table(x, {name: np.broadcast_to(floats(y), x.shape) for name, y in series.items()})
     shown = {label: value for label, value in (marks or {}).items() if x[0] <= value <= x[-1]}
     place = np.log if log_x else floats
-    rules: pd.DataFrame = marks_table(
-        {label: float(place(at)) for label, at in shown.items()}, *place(x[[0, -1]])
-    )
+    rules = marks_table({label: float(place(at)) for label, at in shown.items()}, *place(x[[0, -1]]))
     colours = colours or curve_colours(series)
     spec = _trend(tuple(colours.items()), x_title, y_title, log_x, from_zero, height)
-    return Chart(spec, {"lines": table.dropna(), "marks": rules.assign(value=floats(list(shown.values())))})
+    return Chart(spec, {"lines": table.dropna(), "marks": rules | {"value": floats(list(shown.values()))}})
 
 
 @specification

@@ -42,18 +42,22 @@ def truth_chart(
     zero: bool = True,
     height: int = HEIGHT,
 ) -> Chart:
-    """Curves with a value for each of `result.truths`. `y_format` is D3's, for the tooltip."""
-    truths = result.truths
-    table = pd.DataFrame(
-        {
-            "truth": np.tile(truths, len(curves)),
-            "curve": np.repeat(list(curves), len(truths)),
-            "result": np.concatenate(list(curves.values())),
-        }
-    )
+    """Curves with a value for each of `result.truths`. `y_format` is Python's, for the tooltip."""
+    truths, x_title = result.truths, truth_title(result.regions.endpoint)
+    table = {
+        "truth": np.tile(truths, len(curves)),
+        "curve": np.repeat(list(curves), len(truths)),
+        "result": np.concatenate(list(curves.values())),
+    }
+    # One strip for each truth tells all the curves' values, wherever the pointer is above it.
+    lines = [[f"{name}: {value:{y_format}}" for value in values.tolist()] for name, values in curves.items()]
+    words = map("\n".join, zip([f"{x_title}: {truth:.6g}" for truth in truths.tolist()], *lines, strict=True))
+    sides = np.concatenate([truths[:1], (truths[1:] + truths[:-1]) / 2, truths[-1:]])
+    strips = {"left": sides[:-1], "right": sides[1:], "words": np.array(list(words))}
     palette = tuple((colours or dict.fromkeys(curves, BLUE)).items())
-    spec = _curves(palette, truth_title(result.regions.endpoint), y_title, y_format, zero, height)
-    return Chart(spec, {"curves": table, "marks": marks_table(marks or {}, truths.min(), truths.max())})
+    spec = _curves(palette, x_title, y_title, y_format.endswith("%"), zero, height)
+    tables = {"curves": table, "marks": marks_table(marks or {}, truths.min(), truths.max())}
+    return Chart(spec, tables, tables | {"strips": strips})
 
 
 def stopping_chart(result: OperatingCharacteristics, row: int = 0, *, height: int = HEIGHT) -> Chart:
@@ -77,20 +81,15 @@ def stopping_chart(result: OperatingCharacteristics, row: int = 0, *, height: in
 
 @specification
 def _curves(
-    colours: tuple[tuple[str, str], ...], x_title: str, y_title: str, y_format: str, zero: bool, height: int
+    colours: tuple[tuple[str, str], ...], x_title: str, y_title: str, percent: bool, zero: bool, height: int
 ) -> alt.TopLevelMixin:
-    ticks = alt.Axis(tickCount=5, format=".4~p" if y_format.endswith("%") else ",.6~g")
+    ticks = alt.Axis(tickCount=5, format=".4~p" if percent else ",.6~g")
     curves = source("curves").encode(
         alt.X("truth:Q", title=x_title, scale=alt.Scale(nice=False, zero=False), axis=alt.Axis(tickCount=6)),
         alt.Y("result:Q", title=y_title, scale=alt.Scale(zero=zero), axis=ticks),
         colour_by("curve", dict(colours), legend=len(colours) > 1),
     )
-    tooltip = [
-        "curve:N",
-        alt.Tooltip("truth:Q", title=x_title),
-        alt.Tooltip("result:Q", title=y_title, format=y_format),
-    ]
-    targets = curves.mark_circle(size=200, opacity=0).encode(tooltip=tooltip)
+    targets = source("strips").mark_rect(opacity=0).encode(x="left:Q", x2="right:Q", tooltip="words:N")
     return alt.layer(*marks_layer(), curves.mark_line(), targets).properties(height=height)
 
 

@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from monitoring.arrays import floats
 from monitoring.charts.chart import Chart, source, specification
 from monitoring.charts.density import marks_layer, marks_table
-from monitoring.charts.style import BLUE, HEIGHT, SERIES, VERMILION, colour_by, decision_colours
+from monitoring.charts.style import AS_GIVEN, BLUE, HEIGHT, SERIES, VERMILION, colour_by, decision_colours
+from monitoring.charts.tables import Columns, line_ends, places, take, telling
 from monitoring.charts.trial.axes import size_title, truth_title
 from monitoring.search.compare import Comparison
 from monitoring.search.compare.looks import BAYESIAN, NAIVE
@@ -18,7 +20,8 @@ from monitoring.trials.design import Design
 Palette = tuple[tuple[str, str], ...]
 # An early bound further out than this would flatten all the others.
 FURTHEST_Z = 6.0
-_MOST_POINTS, _MOST_DOTS = 600, 30
+DRAWN_POINTS = 900
+_MOST_DOTS, _HOVERED = 30, 12
 _SMALL = [1e-9, 1e-6, 1e-4, 0.001, 0.01, 0.1]
 _POSTERIOR_TICKS = special.logit([*_SMALL, 0.5, *(1 - tail for tail in reversed(_SMALL))]).tolist()
 
@@ -53,19 +56,39 @@ def boundaries_chart(comparison: Comparison, scale: str = "z", *, height: int = 
         table = comparison.spending.assign(decision="any finding", finding=True, edge=1)
     else:
         table = comparison.boundaries
-        if scale != "count" and (near := table.z.abs() <= FURTHEST_Z).any():
-            table = table[near]
-        table = table[np.isfinite(table[scale]) & ~(ratio & (table[scale] <= 0))]
-    lines = table.groupby(["design", "decision", "edge"], sort=False)
-    length, place = lines.n.transform("size"), lines.cumcount()
-    columns = ["design", "decision", "finding", "edge", "dot", "n", scale]
-    table = table.assign(dot=length <= _MOST_DOTS)[columns]
-    drawn, targets = (
-        table[(length - 1 - place) % -(-length // most) == 0] for most in (_MOST_POINTS, _MOST_DOTS)
-    )
+    bounds = {name: table[name].to_numpy() for name in ("design", "decision", "finding", "edge", "n", scale)}
+    log = ratio or scale == "p_value"
+    shown = np.isfinite(bounds[scale]) & ~(log & (bounds[scale] <= 0))
+    if (
+        scale not in ("count", "cumulative_alpha")
+        and (near := abs(table["z"].to_numpy()) <= FURTHEST_Z).any()
+    ):
+        shown &= near
     titles = size_title(endpoint), comparison.scales[scale]
     spec = _boundaries(_palette(comparison.designs), scale, *titles, ratio, height)
-    return Chart(spec, {"boundaries": drawn}, {"boundaries": drawn, "targets": targets})
+    drawn = _sketch(take(bounds, shown), scale, next(iter(comparison.designs)), log=log)
+    return Chart(spec, {"boundaries": bounds}, drawn)
+
+
+def _sketch(bounds: Columns, scale: str, own: str, *, log: bool) -> dict[str, Columns]:
+    """The design's lines, its rivals', and the points that have tooltips: those of a short line show."""
+    ends = np.any([line_ends(bounds[name]) for name in ("design", "decision", "edge")], axis=0)
+    line, height = np.cumsum(ends) - ends, floats(bounds[scale])
+    if scale == "posterior":
+        height = special.logit(height).clip(-25, 25)
+    points = bounds | {"line": line, "height": height}
+    placed = np.log(height) if log else height
+    spread = np.ptp(placed) if len(placed) else 0
+    kept = telling(line, floats(bounds["n"]), placed / (spread or 1), most=DRAWN_POINTS)
+    before, after = places(line)
+    short = before + after < _MOST_DOTS
+    hovered = short | (after % -(-(before + after + 1) // _HOVERED) == 0)
+    is_own, names = bounds["design"] == own, ("design", "finding", "line", "n", "height")
+    return {
+        "own": take(points, (kept | short) & is_own, names),
+        "rivals": take(points, (kept | short) & ~is_own, names),
+        "targets": take(points | {"dot": short, "own": is_own}, hovered),
+    }
 
 
 def looks_chart(errors: pd.DataFrame, design: Design, *, height: int = HEIGHT) -> Chart:
@@ -87,15 +110,16 @@ def _curves(colours: Palette, column: str, x_title: str, y_title: str, height: i
     targets = curves.mark_circle(size=150, opacity=0).encode(
         tooltip=["design:N", alt.Tooltip("truth:Q", title=x_title), value]
     )
-    return alt.layer(*marks_layer(), *_lines(curves, colours), targets).properties(height=height)
-
-
-def _lines(chart: alt.Chart, colours: Palette) -> list[alt.Chart]:
-    """The rivals in thin lines over the design's thick one, so that both show where they coincide."""
     own = alt.datum.design == colours[0][0]
+    lines = _lines(curves.transform_filter(own), curves.transform_filter(~own))
+    return alt.layer(*marks_layer(), *lines, targets).properties(height=height)
+
+
+def _lines(own: alt.Chart, rivals: alt.Chart) -> list[alt.Chart]:
+    """The rivals in thin lines over the design's thick one, so that both show where they coincide."""
     return [
-        chart.transform_filter(own).mark_line(strokeWidth=4, strokeJoin="round"),
-        chart.transform_filter(~own).mark_line(strokeWidth=2, strokeJoin="round"),
+        own.mark_line(strokeWidth=4, strokeJoin="round", **AS_GIVEN),
+        rivals.mark_line(strokeWidth=2, strokeJoin="round", **AS_GIVEN),
     ]
 
 
@@ -103,29 +127,22 @@ def _boundary_axis(scale: str, title: str, ratio: bool) -> alt.Y:
     if scale == "posterior":
         label = "format(1 / (1 + exp(-datum.value)), '.9~f')"
         axis = alt.Axis(values=_POSTERIOR_TICKS, labelExpr=label, labelOverlap="greedy")
-        return alt.Y(
-            "log_odds:Q", title=title, scale=alt.Scale(zero=False, nice=False, padding=12), axis=axis
-        )
+        return alt.Y("height:Q", title=title, scale=alt.Scale(zero=False, nice=False, padding=12), axis=axis)
     if scale == "p_value":
         axis = alt.Axis(values=[10.0**-power for power in range(10)], format=".9~f")
-        return alt.Y("p_value:Q", title=title, scale=alt.Scale(type="log"), axis=axis)
+        return alt.Y("height:Q", title=title, scale=alt.Scale(type="log"), axis=axis)
     spent = scale == "cumulative_alpha"
     stretch = alt.Scale(type="log", nice=False, padding=12) if ratio else alt.Scale(zero=spent)
     axis = alt.Axis(tickCount=6, format=".4~p" if spent else ",.6~g", labelOverlap="greedy")
-    return alt.Y(f"{scale}:Q", title=title, scale=stretch, axis=axis)
+    return alt.Y("height:Q", title=title, scale=stretch, axis=axis)
 
 
 @specification
 def _boundaries(
     colours: Palette, scale: str, x_title: str, y_title: str, ratio: bool, height: int
 ) -> alt.TopLevelMixin:
-    bounds = source("boundaries")
-    if scale == "posterior":
-        bounds = bounds.transform_calculate(
-            log_odds="clamp(log(datum.posterior / (1 - datum.posterior)), -25, 25)"
-        )
     across = alt.Scale(nice=False, zero=True, padding=10, domainMin=0)
-    bounds = bounds.encode(
+    bounds = source("targets").encode(
         alt.X("n:Q", title=x_title, scale=across, axis=alt.Axis(tickCount=7)),
         _boundary_axis(scale, y_title, ratio),
         colour_by("design", dict(colours)),
@@ -134,7 +151,7 @@ def _boundaries(
         "finding:N", scale=alt.Scale(domain=[True, False], range=[[1, 0], [6, 4]]), legend=None
     )
     dots = bounds.mark_circle().encode(
-        size=alt.when(alt.datum.design == colours[0][0]).then(alt.value(190)).otherwise(alt.value(70)),
+        size=alt.when("datum.own").then(alt.value(190)).otherwise(alt.value(70)),
         opacity=alt.when("datum.dot").then(alt.value(1)).otherwise(alt.value(0)),
         tooltip=[
             "design:N",
@@ -143,8 +160,9 @@ def _boundaries(
             alt.Tooltip(f"{scale}:Q", title=y_title, format=".8~g"),
         ],
     )
-    lines = _lines(bounds.encode(dashes, detail=["decision:N", "edge:N"]), colours)
-    return alt.layer(*lines, dots.properties(data=alt.NamedData("targets"))).properties(height=height)
+    dashed = bounds.encode(dashes, detail="line:N")
+    lines = _lines(*(dashed.properties(data=alt.NamedData(name)) for name in ("own", "rivals")))
+    return alt.layer(*lines, dots).properties(height=height)
 
 
 @specification

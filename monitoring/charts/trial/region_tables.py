@@ -1,22 +1,31 @@
 """Stop regions and paths as tables of shapes, thinned and cut to a window."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from monitoring.arrays import Floats, Integers, floats
+from monitoring.charts.tables import Columns, line_ends, stacked, take, telling
 from monitoring.inference.mesh import Interval
 from monitoring.trials.boundaries import Section
 
 Axis = Literal["estimate", "statistic"]
+Placing = Callable[[Floats], Floats]
 _MOST_ROWS = 500
 _MOST_POINTS = 20_000
 _SEPARATE_BARS = 40
-# A browser spends about 15 µs on each point of a line, and 50 µs on each shape that has a tooltip.
-_STEPPED_LOOKS, _HOVERED_LOOKS, _PATH_POINTS = 200, 60, 3_000
-_NO_PATHS = pd.DataFrame({"trial": [], "n": [], "value": [], "decision": np.array([], dtype=str)})
+# A browser spends about 6 µs on each point of a line, and 50 µs on each shape that has a tooltip.
+_OUTLINE_POINTS, _PATH_POINTS, _HOVERED_LOOKS = 600, 1_500, 40
+# A narrower cell, as a share of the chart's width, cannot be seen as a step.
+_STEP = 1 / 210
+_NO_PATHS: Columns = {
+    "trial": floats([]),
+    "n": floats([]),
+    "value": floats([]),
+    "decision": np.array([], str),
+}
 
 
 def region_tables(
@@ -28,7 +37,7 @@ def region_tables(
     marks: Mapping[str, float] | None = None,
     log_n: bool = False,
     until: float = np.inf,
-) -> dict[str, pd.DataFrame]:
+) -> dict[str, Columns]:
     """The regions and paths, for `sketch`, of the looks up to the size `until`."""
     regions, warp = section.regions, np.log if log_n else floats
     own = [rule.positions(regions.sizes) for rule in regions.specification.rules]
@@ -40,75 +49,81 @@ def region_tables(
     cells = _cells(section, axis, rows, sizes, left, right)
     lines = _NO_PATHS
     if paths is not None and len(paths):
-        lines = paths[["trial", "n", "decision"]].assign(value=paths[axis]).dropna()
-        lines = lines[lines["n"] > 0] if log_n else lines
-        if len(lines) > _MOST_POINTS:
-            lines = lines[lines["n"].isin([*sizes, crossing]) | ~lines["trial"].duplicated(keep="last")]
+        lines = {name: paths[axis if name == "value" else name].to_numpy() for name in _NO_PATHS}
+        lines = take(lines, ~np.isnan(lines["value"]) & ((lines["n"] > 0) | (not log_n)))
+        if len(lines["n"]) > _MOST_POINTS:
+            lines = take(
+                lines, np.isin(lines["n"], sizes) | (lines["n"] == crossing) | line_ends(lines["trial"])
+            )
     marks = dict(marks or {}) if axis == "estimate" else {}
+    n, ends = lines["n"], line_ends(lines["trial"])
     # An estimate swings wildly at first, and only its later course should set the window.
-    late = (lines["n"] >= 0.2 * lines["n"].max()) | ~lines["trial"].duplicated(keep="last")
-    settled = lines[late | (lines["n"] == crossing)]["value"]
-    window = _window(section, axis, cells, floats([*marks.values(), *settled]))
-    lines = lines.assign(value=lines["value"].clip(*window))
-    first = min(left[0], lines["n"].min() if len(lines) else np.inf) if log_n else 0.0
-    tables = _framed(cells, (first, max(right[-1], lines["n"].to_numpy().max(initial=0))), window, marks)
-    several, ring = lines["trial"].nunique() > 1, lines[lines["n"] == crossing]
-    return tables | {
+    settled = lines["value"][(n >= 0.2 * n.max(initial=0)) | ends | (n == crossing)]
+    window = _window(section, axis, cells, np.append(floats([*marks.values()]), settled))
+    lines = lines | {"value": lines["value"].clip(*window)}
+    across = floats(n).min(initial=left[0]) if log_n else 0.0, floats(n).max(initial=right[-1])
+    several = ends.sum() > 1
+    return _framed(cells, across, window, marks) | {
         "paths": lines if several else _NO_PATHS,
-        "ends": lines.drop_duplicates("trial", keep="last") if several else _NO_PATHS,
+        "ends": take(lines, ends) if several else _NO_PATHS,
         "path": _NO_PATHS if several else lines,
-        "crossing": ring[["n", "value"]].head(1),
+        "crossing": take(lines, np.flatnonzero(n == crossing)[:1], ("n", "value")),
     }
 
 
-def plane_tables(section: Section, point: tuple[float, float] | None) -> dict[str, pd.DataFrame]:
+def plane_tables(section: Section, point: tuple[float, float] | None) -> dict[str, Columns]:
     """The same tables for one look of two binary arms, with the control events across."""
     controls, size = section.frames.control_value, float(section.frames.size[0])
     rows = _thinned(controls)
     middles = (controls[rows][1:] + controls[rows][:-1]) / 2
     sides = np.append(-0.5, middles), np.append(middles, controls[-1] + 0.5)
     cells = _cells(section, "statistic", rows, controls[rows], *sides)
-    ring = pd.DataFrame([point] if point else [], columns=["n", "value"], dtype=float)
+    ring = dict(zip(("n", "value"), floats(point or []).reshape(2, -1), strict=True))
     tables = _framed(cells, (-0.5, controls[-1] + 0.5), (-0.5, size + 0.5), {})
     tables |= {"paths": _NO_PATHS, "ends": _NO_PATHS, "path": _NO_PATHS, "crossing": ring}
     return tables
 
 
-def sketch(tables: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+def sketch(tables: Mapping[str, Columns], *, log_n: bool = False, log_y: bool = False) -> dict[str, Columns]:
     """What `region_layers` and `path_layers` draw: no more detail than a screen can show."""
-    cells = tables["regions"]
-    looks, place = np.unique(cells["n"], return_inverse=True)
-    drawn = dict(tables) | {
-        "outlines": _outlines(cells, stepped=len(looks) <= _STEPPED_LOOKS),
-        "regions": _targets(cells, place, -(-len(looks) // _HOVERED_LOOKS) or 1),
-    }
-    if len(paths := tables.get("paths", _NO_PATHS)) > _PATH_POINTS:
-        step = paths.groupby("trial").cumcount().to_numpy()
-        stride, last = -(-len(paths) // _PATH_POINTS), np.append(step[1:] == 0, True)
-        drawn["paths"] = paths[last | (step < 2 * stride) | (step % stride == 0)]
+    cells, window = tables["regions"], tables["window"]
+    across, up = _shares(window["n"], log=log_n), _shares(window["value"], log=log_y)
+    drawn = dict(tables) | {"outlines": _outlines(cells, across, up), "regions": _targets(cells)}
+    if len((paths := tables.get("paths", _NO_PATHS))["n"]) > _PATH_POINTS:
+        kept = telling(paths["trial"], across(paths["n"]), up(paths["value"]), most=_PATH_POINTS)
+        drawn["paths"] = take(paths, kept)
     return drawn
 
 
-def _outlines(cells: pd.DataFrame, *, stepped: bool) -> pd.DataFrame:
-    """Both sides of each cell. Where cells are too narrow to show as steps, one side within a run."""
-    decision, run = cells["decision"].to_numpy(), cells["run"].to_numpy()
-    sides = np.ones((len(cells), 2), dtype=bool)
-    sides[:-1, 1] = stepped | (run[1:] != run[:-1]) | (decision[1:] != decision[:-1])
-    row, side = np.nonzero(sides)
-    columns = {name: cells[name].array[row] for name in ("decision", "run", "low", "high")}
-    return pd.DataFrame(
-        columns | {"edge": np.where(side, cells["right"].array[row], cells["left"].array[row])}
-    )
+def _shares(ends: Floats, *, log: bool) -> Placing:
+    """How far along an axis with these ends values lie."""
+    warp: Placing = np.log if log else floats
+    low, high = warp(ends)
+    return lambda values: (warp(values) - low) / (high - low)
 
 
-def _targets(cells: pd.DataFrame, place: Integers, stride: int) -> pd.DataFrame:
-    """The tooltips of every `stride`-th look back from the last, each widened to the one before it."""
-    if stride == 1:
-        return cells
-    lefts = np.empty(place.max() + 1)
+def _outlines(cells: Columns, across: Placing, up: Placing) -> Columns:
+    """Both sides of a cell that is wide enough to show as a step, and the look itself of any other."""
+    last = line_ends(cells["decision"]) | line_ends(cells["run"])
+    first = np.roll(last, 1)
+    wide = across(cells["right"]) - across(cells["left"]) >= _STEP
+    corners = np.column_stack([cells[name] for name in ("left", "n", "right")])
+    row, corner = np.nonzero(np.column_stack([wide | first, ~wide, wide | last]))
+    points = take(cells, row, ("decision", "low", "high"))
+    points |= {"run": np.cumsum(first)[row], "edge": corners[row, corner]}
+    heights = up(points["low"]), up(points["high"])
+    kept = telling(points["run"], across(points["edge"]), *heights, most=_OUTLINE_POINTS)
+    return take(points, kept | wide[row])
+
+
+def _targets(cells: Columns) -> Columns:
+    """The tooltips of looks at even strides back from the last, each widened to the one before it."""
+    looks, place = np.unique(cells["n"], return_inverse=True)
+    stride = -(-len(looks) // _HOVERED_LOOKS) or 1
+    lefts = np.empty(len(looks))
     lefts[place] = cells["left"]
-    shown = np.flatnonzero((place.max() - place) % stride == 0)
-    return cells.assign(left=lefts[np.maximum(place - stride + 1, 0)]).take(shown)
+    widened = cells | {"left": lefts[np.maximum(place - stride + 1, 0)]}
+    return take(widened, (len(looks) - 1 - place) % stride == 0)
 
 
 def is_logarithmic(section: Section, axis: Axis) -> bool:
@@ -134,9 +149,7 @@ def _sides(places: Floats, origin: float) -> tuple[Floats, Floats]:
     return np.append(places[0] - half[0], middles), np.append(middles, places[-1] + 0.015 * span)
 
 
-def _cells(
-    section: Section, axis: Axis, rows: Integers, at: Floats, left: Floats, right: Floats
-) -> pd.DataFrame:
+def _cells(section: Section, axis: Axis, rows: Integers, at: Floats, left: Floats, right: Floats) -> Columns:
     """A row for each interval of each decision. A `run` is a stretch of cells that touch."""
     endpoint, frames = section.regions.endpoint, section.frames[rows[:, None]]
     largest = endpoint.largest(frames)
@@ -163,20 +176,18 @@ def _cells(
         starts = apart[:, None] | ~np.roll(present, 1, axis=0)
         piece, row = np.nonzero(present.T)
         columns = {
-            "decision": decision,
+            "decision": np.full(len(row), decision),
             "n": at[row],
             "from": exact[0][row, piece],
             "to": exact[1][row, piece],
         }
         columns |= {"run": np.cumsum(starts[row, piece]), "left": left[row], "right": right[row]}
         columns |= {"low": drawn[0][row, piece], "high": drawn[1][row, piece]}
-        pieces.append(
-            pd.DataFrame(columns | {"floor": inner[0][row, piece], "ceiling": inner[1][row, piece]})
-        )
-    return pd.concat(pieces, ignore_index=True)
+        pieces.append(columns | {"floor": inner[0][row, piece], "ceiling": inner[1][row, piece]})
+    return stacked(pieces)
 
 
-def _window(section: Section, axis: Axis, cells: pd.DataFrame, others: Floats) -> Interval:
+def _window(section: Section, axis: Axis, cells: Columns, others: Floats) -> Interval:
     """The boundaries and the other values, with room for the regions beyond them to show."""
     endpoint, logarithmic = section.regions.endpoint, is_logarithmic(section, axis)
     edges = np.append(cells["low"][cells["floor"]], cells["high"][cells["ceiling"]])
@@ -197,15 +208,12 @@ def _window(section: Section, axis: Axis, cells: pd.DataFrame, others: Floats) -
 
 
 def _framed(
-    cells: pd.DataFrame, across: Interval, window: Interval, marks: Mapping[str, float]
-) -> dict[str, pd.DataFrame]:
-    cells = cells.drop(columns=["floor", "ceiling"])
-    cells = cells.assign(low=cells["low"].clip(*window), high=cells["high"].clip(*window))
+    cells: Columns, across: Interval, window: Interval, marks: Mapping[str, float]
+) -> dict[str, Columns]:
+    cells = {name: column for name, column in cells.items() if name not in ("floor", "ceiling")}
     shown = {label: value for label, value in marks.items() if window[0] <= value <= window[1]}
     return {
-        "regions": cells,
-        "window": pd.DataFrame({"n": across, "value": window}),
-        "levels": pd.DataFrame(
-            {"mark": np.array(list(shown), dtype=str), "value": floats([*shown.values()])}
-        ),
+        "regions": cells | {name: cells[name].clip(*window) for name in ("low", "high")},
+        "window": {"n": floats(across), "value": floats(window)},
+        "levels": {"mark": np.array(list(shown), dtype=str), "value": floats([*shown.values()])},
     }

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from monitoring.charts.chart import Chart, source, specification
-from monitoring.charts.style import HEIGHT, colour_by, decision_colours
+from monitoring.charts.style import AS_GIVEN, HEIGHT, colour_by, decision_colours
 from monitoring.charts.trial.axes import capital, size_title
 from monitoring.charts.trial.region_tables import Axis, is_logarithmic, plane_tables, region_tables, sketch
 from monitoring.trials.boundaries import Section
@@ -44,7 +44,8 @@ def regions_chart(
     """
     axis = axis or best_axis(section)
     tables = region_tables(section, axis, paths=paths, crossing=crossing, marks=marks, log_n=log_n)
-    return Chart(_regions(*region_style(section, axis), log_n, height), tables, sketch(tables))
+    drawn = sketch(tables, log_n=log_n, log_y=is_logarithmic(section, axis))
+    return Chart(_regions(*region_style(section, axis), log_n, height), tables, drawn)
 
 
 def monitored_path(result: Monitoring) -> pd.DataFrame:
@@ -79,7 +80,16 @@ def region_layers(
     colours: Colours, x_title: str, y_title: str, log_y: bool, log_n: bool = False
 ) -> list[alt.Chart]:
     """The axes and the regions, from the tables "window", "outlines", "regions" and "levels"."""
-    x, y = (alt.Scale(type="log" if log else "linear", nice=False, zero=False) for log in (log_n, log_y))
+    # Scales that follow the window alone spare the browser the regions while only a path changes.
+    x, y = (
+        alt.Scale(
+            type="log" if log else "linear",
+            domain=alt.ExprRef(f"pluck(data('window'), '{field}')"),
+            nice=False,
+            zero=False,
+        )
+        for field, log in (("n", log_n), ("value", log_y))
+    )
     window = source("window").mark_point(opacity=0)
     window = window.encode(
         alt.X(
@@ -95,7 +105,7 @@ def region_layers(
     heights = alt.Y("low:Q", stack=None), alt.Y2("high:Q")
     cells, areas = (
         source("regions").encode(*heights),
-        source("outlines").encode(*heights).mark_area(opacity=0.48),
+        source("outlines").encode(*heights).mark_area(opacity=0.48, **AS_GIVEN),
     )
     tooltip = ["decision:N", alt.Tooltip("n:Q", title=x_title, format=",")]
     tooltip += [alt.Tooltip(f"{end}:Q", format=".5~g") for end in ("from", "to")]
@@ -115,7 +125,9 @@ def path_layers(colours: Colours) -> list[alt.Chart]:
     tooltip = [alt.Tooltip("n:Q", format=","), alt.Tooltip("value:Q", format=".5~g")]
     ends = source("ends").mark_circle(size=42, opacity=0.95)
     return [
-        source("paths").mark_line(strokeWidth=1, opacity=0.5).encode(*place, colour, detail="trial:N"),
+        source("paths")
+        .mark_line(strokeWidth=1, opacity=0.5, **AS_GIVEN)
+        .encode(*place, colour, detail="trial:N"),
         ends.encode(*place, colour, tooltip=["trial:N", "decision:N", *tooltip]),
         source("path").mark_line(strokeWidth=2, color=INK).encode(*place),
         source("path").mark_circle(size=16, color=INK, opacity=1).encode(*place, tooltip=tooltip),

@@ -2,7 +2,6 @@
 
 import altair as alt
 import numpy as np
-import pandas as pd
 
 from monitoring import limits
 from monitoring.arrays import floats
@@ -10,7 +9,7 @@ from monitoring.charts.chart import Chart, source, specification
 from monitoring.charts.lecture.series import scrubber
 from monitoring.charts.style import POSTERIOR
 from monitoring.charts.trial.axes import capital
-from monitoring.charts.trial.region_tables import region_tables, sketch
+from monitoring.charts.trial.region_tables import is_logarithmic, region_tables, sketch
 from monitoring.charts.trial.regions import (
     INK,
     Colours,
@@ -39,7 +38,7 @@ def replay_chart(section: Section, result: Monitoring, truth: float, *, log_n: b
     tables = region_tables(
         section, axis, paths=monitored_path(result), marks={"": truth}, log_n=log_n, until=until
     )
-    path = tables["path"].assign(step=np.searchsorted(sizes, tables["path"]["n"]) + 1)
+    path = {name: tables["path"][name] for name in ("n", "value")}
 
     posteriors = [endpoint.posterior(track[index]) for index in kept]
     ends = floats([posterior.quantile([0.0005, 0.9995]) for posterior in posteriors])
@@ -60,14 +59,15 @@ def replay_chart(section: Section, result: Monitoring, truth: float, *, log_n: b
     words = [f"After {size:,.6g} {endpoint.unit}" for size in sizes]
     words[-1] += f": {result.decision}"
     tables = {name: tables[name] for name in ("regions", "window", "levels")} | {
-        "path": path[["n", "value", "step"]],
-        "posteriors": pd.DataFrame(curves),
-        "extent": pd.DataFrame({"value": [low, high], "density": [0, ceiling]}),
-        "steps": pd.DataFrame({"step": steps, "n": sizes, "words": words, "truth": truth}),
+        "path": path | {"step": np.searchsorted(sizes, path["n"]) + 1},
+        "posteriors": curves,
+        "extent": {"value": floats([low, high]), "density": floats([0, ceiling])},
+        "steps": {"step": steps, "n": sizes, "words": np.array(words), "truth": np.full(len(steps), truth)},
     }
     spec = _replay(*region_style(section, axis), log_n, capital(endpoint.scale.name))
     slider = scrubber("Step ", 1, len(steps), len(steps)).param.to_dict()
-    return Chart({**spec, "params": [slider]}, tables, sketch(tables))
+    drawn = sketch(tables, log_n=log_n, log_y=is_logarithmic(section, axis))
+    return Chart({**spec, "params": [slider]}, tables, drawn)
 
 
 @specification

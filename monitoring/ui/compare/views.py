@@ -9,6 +9,7 @@ import streamlit as st
 
 from monitoring.charts.chart import Chart
 from monitoring.charts.trial.comparison import (
+    DRAWN_POINTS,
     FURTHEST_Z,
     boundaries_chart,
     expected_size_chart,
@@ -120,6 +121,7 @@ def boundaries(comparison: Comparison) -> str:
     captions = {
         "Each point is the least extreme result that stops the trial.": True,
         "Dashed lines are stops without a finding.": not table.finding.all(),
+        "Fine teeth are smoothed; the CSV has every look.": len(table) > DRAWN_POINTS,
         "The p-value is that of z, with no adjustment.": scale == "p_value",
         "The axis is stretched near 0 and 1.": scale == "posterior",
         f"Bounds beyond z = ±{FURTHEST_Z:g} are not drawn.": scale != "count"

@@ -17,6 +17,7 @@ from monitoring.trials.planning import truth_grid
 from monitoring.trials.simulate import Simulation
 from monitoring.ui.chart import show
 from monitoring.ui.design.answer import errors_view, named
+from monitoring.ui.parts import chosen_part
 from monitoring.ui.text import escape
 from monitoring.ui.trial import regions_caption, results_table, value_text
 from monitoring.ui.work import go_ahead, kept
@@ -124,7 +125,7 @@ def _estimates(design: Design) -> list[str]:
     st.markdown(f"At the stop, the 95% credible interval holds the truth in {coverage}.{scale}")
     for column, title, written in (
         ("coverage", "Coverage", ".2%"),
-        ("bias", "Bias of the posterior mean", ".4~g"),
+        ("bias", "Bias of the posterior mean", "z.4g"),
     ):
         curves, marks = {title: table[column].to_numpy()}, _marks(design)
         colours = {title: VERMILION} if column == "bias" else None
@@ -164,9 +165,8 @@ VIEWS: dict[str, Callable[[Design], list[str]]] = {
 
 def results(design: Design) -> list[str]:
     """Draw the view that is open, and nothing else."""
-    tabs = st.tabs(list(VIEWS), key="view", on_change="rerun", bind="query-params")
-    tab, view = next((tab, view) for tab, view in zip(tabs, VIEWS.values(), strict=True) if tab.open)
-    with tab.container(gap="xsmall"):
+    view = VIEWS[chosen_part("View", VIEWS, key="view")]
+    with st.container(gap="xsmall"):
         lines = view(design)
         st.caption(named(design).method)
     return lines

@@ -15,6 +15,7 @@ Key = str | int
 # Three boxes must fit across a narrow panel, and most are required, so saying so is only noise.
 STYLE = """<style>
 [data-testid="stColumn"]:has(> * > [class*="st-key-edit-"]) {min-width: 0 !important}
+.st-key-edit_part button {padding-inline: clamp(0.4rem, 0.85vw, 1rem)}
 [data-testid="stWidgetLabelRequired"] {display: none}
 </style>"""
 

@@ -19,6 +19,7 @@ from monitoring.ui.editor.looks import carry_rules, looks_form
 from monitoring.ui.editor.prior import prior_form
 from monitoring.ui.editor.rules import ending_name, rules_form
 from monitoring.ui.editor.toolbar import examples
+from monitoring.ui.parts import chosen_part
 from monitoring.ui.text import escape, refusals
 
 KINDS = {
@@ -46,11 +47,9 @@ def design_form(design: Design, problem: str | None) -> None:
     notice = st.empty()
     if problem:
         notice.error(f"{escape(problem)} The results are still those from before this change.")
-    tabs = st.tabs(list(PARTS), default="Rules", key="edit_part", on_change="rerun")
-    for tab, part in zip(tabs, PARTS.values(), strict=True):
-        if tab.open:
-            with (place := tab.container(gap="xsmall")):
-                part(Form(draft(), "", place), design)
+    part = PARTS[chosen_part("Part of the design", PARTS, key="edit_part", first="Rules", linked=False)]
+    with (place := st.container(gap="xsmall")):
+        part(Form(draft(), "", place), design)
 
 
 def _outcome(form: Form, design: Design) -> None:

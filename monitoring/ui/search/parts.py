@@ -1,7 +1,5 @@
 """Calibrate, Sample size and Map."""
 
-from typing import Any
-
 import pandas as pd
 import streamlit as st
 
@@ -13,7 +11,7 @@ from monitoring.search.threshold_map import ThresholdMap, threshold_map
 from monitoring.trials.calibrate import Calibration
 from monitoring.trials.design import Design
 from monitoring.trials.fields import number
-from monitoring.ui.chart import show
+from monitoring.ui.chart import show, with_numbers
 from monitoring.ui.search.frame import Frame
 from monitoring.ui.summary_panel import small_table
 from monitoring.ui.text import escape, refusals
@@ -160,8 +158,7 @@ def _clickable(frame: Frame, found: ThresholdMap, measure: str, chosen: int | No
     if row in range(len(found.table)) and found.design(row) == frame.design:
         chosen = row
     chart = map_chart(found, measure, chosen=chosen, height=_HEIGHT)
-    spec: dict[str, Any] = {**chart.spec, "datasets": dict(chart.data)}
-    st.vega_lite_chart(spec=spec, width="stretch", key="search-cell", on_select=take)
+    st.vega_lite_chart(spec=with_numbers(chart), width="stretch", key="search-cell", on_select=take)
     key = "Click a cell to use its design. Efficient designs are framed in blue; grey ones do not hold α."
     if chosen is not None:
         cell = found.table.iloc[chosen]

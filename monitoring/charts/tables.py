@@ -1,0 +1,63 @@
+"""A chart's tables as plain columns, and lines cut down to the points that show.
+
+Making a data frame and sending it to the browser takes a millisecond, and a chart may have nine.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from monitoring.arrays import Booleans, Floats, Integers
+
+Columns = dict[str, NDArray[Any]]
+Table = pd.DataFrame | Columns
+# About a pixel, as a share of a chart's height.
+_UNSEEN = 0.003
+
+
+def take(table: Columns, rows: Booleans | Integers, names: Iterable[str] = ()) -> Columns:
+    """These rows of the named columns, or of all."""
+    return {name: table[name][rows] for name in names or table}
+
+
+def stacked(tables: Sequence[Mapping[str, NDArray[Any]]]) -> Columns:
+    return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+
+
+def line_ends(line: NDArray[Any]) -> Booleans:
+    """The last point of each line. `line` labels the points, and a line's points are together."""
+    return np.append(line[1:] != line[:-1], True)[: len(line)]
+
+
+def places(line: NDArray[Any]) -> tuple[Integers, Integers]:
+    """How many points of its line come before each point, and how many after."""
+    last = np.flatnonzero(line_ends(line))
+    lengths = np.diff(last, prepend=-1)
+    after = last.repeat(lengths) - np.arange(len(line))
+    return lengths.repeat(lengths) - 1 - after, after
+
+
+def telling(line: NDArray[Any], x: Floats, *heights: Floats, most: int) -> Booleans:
+    """The points that give lines their shape: each line's ends, and at most `most` others.
+
+    `heights` are shares of the chart's height. Each line is halved again and again, and a point is left out
+    if it and all that it stands for lie within a pixel of the chord, or as near as `most` allows.
+    """
+    (before, after), own = places(line), np.arange(len(line))
+    reach = before & -before
+    left, right = own - reach, own + np.minimum(reach, after)
+    width = x[right] - x[left]
+    share = np.divide(x - x[left], width, out=np.zeros(len(x)), where=width > 0)
+    gap = np.max([np.abs(y - y[left] - share * (y[right] - y[left])) for y in heights], axis=0)
+    ends = (before == 0) | (after == 0)
+    for level in range(int(reach.max(initial=0)).bit_length()):
+        points = np.flatnonzero((reach == 1 << level) & ~ends)
+        for parents in (left[points], right[points]):
+            gap[parents] = np.maximum(gap[parents], gap[points])
+    gap[ends] = 0
+    least = np.partition(gap, -most - 1)[-most - 1] if len(gap) > most else 0
+    kept: Booleans = ends | (gap > max(least, _UNSEEN))
+    return kept

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from monitoring.arrays import Booleans, Floats, Integers, floats
+from monitoring.arrays import Booleans, Floats, Integers
 from monitoring.exact.counts import BINOMIAL
 from monitoring.trials.boundaries import check_table_size, typical_frames
 from monitoring.trials.endpoints.counted import Counted
@@ -18,19 +18,23 @@ Holding = Iterator[tuple[Integers | int, list[Booleans]]]
 # Of two binary arms: patients summed over the looks, up to which every look is searched at once.
 _SMALL = 20_000
 _WALKED_LOOKS = 5000
+_NEVER = "can never fire"
 
 
 def cautions(regions: Regions) -> list[str]:
     if regions.endpoint.space != "plane":
         return _found_in(regions, _along_the_statistic(regions))
-    # A large design is searched in full only if a few looks near its planned control rate leave a doubt.
-    if regions.sizes.sum() > _SMALL and not _found_in(regions, _sample_of_planes(regions)):
-        return []
+    # A large design is searched in full only if a few looks leave a doubt.
+    if regions.sizes.sum() > _SMALL:
+        found = _found_in(regions, _sample_of_planes(regions), "for example")
+        # A clash that was seen is certain, unlike a rule that was not seen to fire.
+        if not any(_NEVER in sentence for sentence in found):
+            return found
     check_table_size(regions)
     return _found_in(regions, _planes(regions, range(regions.last + 1), np.linspace(0, 1, 201)))
 
 
-def _found_in(regions: Regions, holdings: Holding) -> list[str]:
+def _found_in(regions: Regions, holdings: Holding, which: str = "first") -> list[str]:
     rules, unit = regions.specification.rules, regions.endpoint.unit
     names = [f"{index + 1} (“{rule.decision}”)" for index, rule in enumerate(rules)]
     holds, fires = np.zeros((2, len(rules)), dtype=bool)
@@ -48,14 +52,14 @@ def _found_in(regions: Regions, holdings: Holding) -> list[str]:
     found = []
     for index, reachable in enumerate(_reachable(regions)):
         if not holds[index]:
-            found.append(f"Rule {names[index]} can never fire: no data meet it at any of its looks.")
+            found.append(f"Rule {names[index]} {_NEVER}: no data meet it at any of its looks.")
         elif not fires[index]:
-            found.append(f"Rule {names[index]} can never fire: wherever it holds, an earlier rule holds too.")
+            found.append(f"Rule {names[index]} {_NEVER}: wherever it holds, an earlier rule holds too.")
         elif not reachable:
-            found.append(f"Rule {names[index]} can never fire: every trial stops before it could hold.")
+            found.append(f"Rule {names[index]} {_NEVER}: every trial stops before it could hold.")
     for (first, second), look in clashes.items():
         found.append(
-            f"Rules {names[first]} and {names[second]} can hold at once, first at "
+            f"Rules {names[first]} and {names[second]} can hold at once, {which} at "
             f"{number(regions.sizes[look])} {unit}. There “{rules[first].decision}” decides, being first."
         )
     return found
@@ -71,9 +75,11 @@ def _planes(regions: Regions, looks: Iterable[int], control_rates: Floats) -> Ho
 
 
 def _sample_of_planes(regions: Regions) -> Holding:
+    """Rules clash where a posterior is narrow: at a rule's last look, and at a control rate near 0 or 1."""
     applying = [rule.positions(regions.sizes) for rule in regions.specification.rules]
     looks = {int(own[place * (len(own) - 1) // 4]) for own in applying if len(own) for place in range(5)}
-    return _planes(regions, sorted(looks), floats([default_control(regions.specification) or 0]))
+    rates = np.append(np.linspace(0, 1, 11), [0.01, 0.99, default_control(regions.specification) or 0])
+    return _planes(regions, sorted(looks), rates)
 
 
 def _along_the_statistic(regions: Regions) -> Holding:

@@ -135,7 +135,7 @@ class Grid:
             if abs(offset) > 1 / _PARTS:
                 position = part / _PARTS + math.log(target / tail) * tail / slope
                 continue
-            # Reversion of the series (Abramowitz and Stegun 3.6.25).
+            # The quartic's root, by reverting its series to the same order.
             second, third, fourth = second / slope, third / slope, fourth / slope
             last = 5 * second * (third - second * second) - fourth
             offset += offset * offset * (offset * (2 * second * second - third + offset * last) - second)

@@ -60,9 +60,8 @@ class _Curve:
         if len(panels := panels[inner]):
             left, right = self.starts[panels, None], self.ends[panels, None]
             position = (2 * points[inner] - left - right) / (right - left)
-            basis = np.vander(position.ravel(), _ORDER, increasing=True).reshape(*position.shape, _ORDER)
-            values[inner] = np.matvec(basis, self.powers(panels).T).clip(0, 1)
-        return values
+            values[inner] = np.einsum("nij,ni->ij", _powers(position), self.powers(panels))
+        return np.minimum(np.maximum(values, 0), 1)
 
 
 @dataclass(frozen=True)
@@ -73,6 +72,15 @@ class Survival:
     centre: float
     radius: float
     curves: list[_Curve]
+
+    def at(self, looks: Integers, estimates: Floats) -> Floats:
+        """The chance of reaching each of the ascending `looks`, at its row of estimates from the centre."""
+        ends = looks.searchsorted(np.arange(len(self.curves) + 1)).tolist()
+        later = (
+            curve.at(estimates[start:end])
+            for curve, start, end in zip(self.curves[1:], ends[1:-1], ends[2:], strict=True)
+        )
+        return np.concatenate([np.ones((ends[1], estimates.shape[1])), *later])
 
     def nodes(self, look: int, start: float, end: float) -> tuple[Floats, Floats]:
         """Estimates in [start, end) and their quadrature weights times the chance of reaching `look`.
@@ -97,7 +105,9 @@ class Survival:
 
 def carry(information: Floats, partition: Partition, low: float, high: float) -> Survival:
     """One pass over the looks that serves every effect from `low` to `high`."""
-    if not (information[0] > 0 and np.all(np.diff(information) > 0) and np.isfinite(information[-1])):
+    if not (
+        information[0] > 0 and (information[1:] > information[:-1]).all() and np.isfinite(information[-1])
+    ):
         raise ValueError("The information must be positive and finite, and must rise from look to look.")
     centre, radius = (low + high) / 2, (high - low) / 2
     # A cut that no estimate reaches moves to infinity, which keeps all positions on one scale.
@@ -106,14 +116,17 @@ def carry(information: Floats, partition: Partition, low: float, high: float) ->
     cuts = np.where(out_of_reach, np.copysign(np.inf, cuts), cuts)
     goes_on = partition.labels == GO_ON
     columns, looks = np.nonzero((~out_of_reach & (goes_on[:, 1:] != goes_on[:, :-1])).T)
-    borders = cuts[looks, columns]
+    borders, born = cuts[looks, columns], information[looks]
 
     curves: list[_Curve] = []
     running = _Curve(np.empty(0), np.empty(0), np.empty((0, _ORDER)), 0.0, 0.0)
-    for look, now in enumerate(information):
+    outermost = goes_on[np.arange(len(cuts)), [(cuts == -np.inf).sum(axis=1), (cuts < np.inf).sum(axis=1)]].T
+    for look, (now, (lowest, highest)) in enumerate(
+        zip(information.tolist(), outermost.tolist(), strict=True)
+    ):
         past = looks < look
-        edges = _edges(borders[past], _bridge_sd(information[looks[past]], now), borders[looks == look])
-        points = edges[:-1, None] + np.diff(edges)[:, None] * _NODES
+        edges = _edges(borders[past], _bridge_sd(born[past], now), borders[looks == look])
+        points = edges[:-1, None] + (edges[1:] - edges[:-1])[:, None] * _NODES
         if look == 0:
             values = np.ones_like(points)
         else:
@@ -125,8 +138,7 @@ def carry(information: Floats, partition: Partition, low: float, high: float) ->
         above = edges[-1] if running.above < np.inf else np.inf
         curves.append(_Curve(starts, ends, values, below, above))
 
-        kept = goes_on[look, np.searchsorted(cuts[look], starts, side="right")]
-        lowest, highest = goes_on[look, [np.sum(cuts[look] == -np.inf), np.sum(cuts[look] < np.inf)]]
+        kept = goes_on[look, cuts[look].searchsorted(starts, side="right")]
         running = _Curve(
             starts[kept], ends[kept], values[kept], below if lowest else -np.inf, above if highest else np.inf
         )
@@ -147,14 +159,25 @@ def _edges(past: Floats, blur: Floats, present: Floats) -> Floats:
     new = np.ones(len(past), dtype=bool)
     new[1:] = (widths[1:] != widths[:-1]) | (centres[1:] != centres[:-1])
     around = (centres[new, None] + np.arange(-4, 5)) * widths[new, None]
-    edges = np.unique(np.concatenate([around.ravel(), present]))
-    return floats(edges) if len(edges) else np.zeros(1)
+    # So few that a set is quicker than np.unique.
+    return floats(sorted({*around.ravel().tolist(), *present.tolist()}) or [0.0])
+
+
+def _powers(values: Floats) -> Floats:
+    """The first _ORDER powers, from 0, along a new first axis; each product doubles those known."""
+    powers = np.empty((_ORDER, *values.shape))
+    powers[0], powers[1], known = 1, values, 1
+    while known < _ORDER - 1:
+        more = min(known, _ORDER - 1 - known)
+        np.multiply(powers[1 : more + 1], powers[known], out=powers[known + 1 : known + more + 1])
+        known += more
+    return powers
 
 
 def _runs(lengths: Integers) -> tuple[Integers, Integers]:
     """For runs of these lengths laid end to end, each item's run and its place in that run."""
-    owner = np.repeat(np.arange(len(lengths)), lengths)
-    return owner, np.arange(len(owner)) - (np.cumsum(lengths) - lengths)[owner]
+    owner = np.arange(len(lengths)).repeat(lengths)
+    return owner, np.arange(len(owner)) - (lengths.cumsum() - lengths)[owner]
 
 
 def _smoothed(curve: _Curve, targets: Floats, sd: float) -> Floats:
@@ -164,13 +187,14 @@ def _smoothed(curve: _Curve, targets: Floats, sd: float) -> Floats:
     nodes = curve.starts[narrow, None] + widths[narrow, None] * _NODES
     weights = curve.values[narrow] * widths[narrow, None] * _WEIGHTS
     total = smooth(nodes.ravel(), weights.ravel(), targets, sd)
-    total += ndtr((curve.below - targets) / sd) + ndtr((targets - curve.above) / sd)
+    if curve.below > -np.inf or curve.above < np.inf:
+        total += ndtr((curve.below - targets) / sd) + ndtr((targets - curve.above) / sd)
 
     # A panel too wide for its nodes to resolve the kernel is integrated in closed form instead.
-    if not len(wide := np.flatnonzero(~narrow)):
+    if not len(wide := (~narrow).nonzero()[0]):
         return total
-    first = np.searchsorted(targets, curve.starts[wide] - REACH * sd)
-    owner, place = _runs(np.searchsorted(targets, curve.ends[wide] + REACH * sd) - first)
+    first = targets.searchsorted(curve.starts[wide] - REACH * sd)
+    owner, place = _runs(targets.searchsorted(curve.ends[wide] + REACH * sd) - first)
     panels, reached = wide[owner], first[owner] + place
     left, right = (curve.starts[panels] - targets[reached]) / sd, (curve.ends[panels] - targets[reached]) / sd
     total += np.bincount(reached, _polynomial_mean(curve.powers(panels), left, right), len(targets))
@@ -189,8 +213,8 @@ def _polynomial_mean(powers: Floats, left: Floats, right: Floats) -> Floats:
     moment, previous = np.abs(ndtr(flip * right) - ndtr(flip * left)), np.zeros_like(sd)
     at_left, at_right = (bell(edge.copy()) * sd / ROOT_TWO_PI for edge in (left, right))
     ends = (at_right - at_left, at_right + at_left)
-    total: Floats = powers[0] * moment
-    for n in range(_ORDER - 1):
-        moment, previous = mean * moment + n * variance * previous - ends[n % 2], moment
-        total += powers[n + 1] * moment
-    return total
+    moments = [moment]
+    for n, spread in enumerate(np.arange(_ORDER - 1)[:, None] * variance):
+        moment, previous = mean * moment + spread * previous - ends[n % 2], moment
+        moments.append(moment)
+    return floats(np.einsum("ni,ni->i", powers, moments))

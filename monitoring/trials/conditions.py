@@ -123,15 +123,17 @@ def _by_inverse(
     thresholds = condition.thresholds[look]
     # An idle look fails the condition everywhere, so any level serves for it.
     level = np.fmin(np.fmax(thresholds, -_FARTHEST), _FARTHEST) + (TIE if condition.sense in ">≤" else -TIE)
-    guess = condition.inverse(frames, level)
     if largest is None:
-        rounding = condition.inverse(frames, level + 2e-15 * np.maximum(np.abs(level), 1)) - guess
+        near = condition.inverse(frames, level + np.maximum(np.abs(level), 1) * (0, 2e-15))
+        guess, rounding = near[:, :1], near[:, 1:] - near[:, :1]
         points = guess + _AROUND * np.maximum(np.abs(rounding), np.spacing(np.abs(guess)))
         points = np.minimum(np.maximum(points, -_FARTHEST), _FARTHEST)
     else:
-        points = np.minimum(np.maximum(np.rint(guess) + _AROUND, 0), largest[:, None])
+        points = np.minimum(
+            np.maximum(np.rint(condition.inverse(frames, level)) + _AROUND, 0), largest[:, None]
+        )
     met = condition.met(condition.quantity(frames.at(points)), look)
-    if (met[:, 0] != met[:, 1]).any() or (met[:, 3] != met[:, 4]).any():
+    if (met[:, ::3] != met[:, 1::3]).any():
         return None
     labels, flips = met[:, ::4].astype(np.int64), met[:, :1] != met[:, 4:]
     if not flips.any():

@@ -117,7 +117,7 @@ class Assurance:
     def _labels(self, decisions: Sequence[str]) -> Integers:
         regions = self.design.regions
         wanted = [regions.decision_index(name) for name in decisions]
-        return np.flatnonzero(np.isin(regions.decision_of[:-1], wanted))
+        return np.flatnonzero([index in wanted for index in regions.decision_of[:-1].tolist()])
 
     def claim(self, decisions: Sequence[str]) -> tuple[str, float | None]:
         """What these decisions claim, in words, and its prior probability; ("", None) for no claim."""
@@ -261,7 +261,7 @@ def _shrinks_without_limit(endpoint: Endpoint) -> bool:
 
 
 def _chance(value: float) -> float:
-    return float(np.clip(value, 0, 1))
+    return min(max(float(value), 0.0), 1.0)
 
 
 def _union(claims: Iterable[Claim]) -> list[Claim]:

@@ -20,7 +20,7 @@ from monitoring.exact.partition import GO_ON, Partition
 from monitoring.exact.plane import StoppingPlane
 from monitoring.inference.distributions import Beta, Distribution, Gamma, Normal
 from monitoring.inference.mixture import Mixture
-from monitoring.search.assurance.panels import graded, panels
+from monitoring.search.assurance.panels import between, graded, panels
 from monitoring.trials.endpoints.base import Endpoint
 from monitoring.trials.endpoints.count import Count
 from monitoring.trials.endpoints.estimated import Estimated
@@ -105,12 +105,14 @@ def _line_stops(
     parts = sum(300 if part.cauchy or part.student_t else 1 for part in world.prior + regions.endpoint.prior)
     step = max(_CELLS // parts, 1)
     for start in range(0, len(look), step):
-        part = np.arange(start, min(start + step, len(look)))
+        part = slice(start, start + step)
         statistic = regions.frames[look[part]].at(value[part])
         mass = weight[part] * _marginal(world, statistic)
         if (kept := mass > 1e-40).any():
-            part, statistic = part[kept], statistic[kept]
-            yield PriorStops(look[part], label[part], statistic, mass[kept], world.posterior(statistic))
+            statistic = statistic[kept]
+            yield PriorStops(
+                look[part][kept], label[part][kept], statistic, mass[kept], world.posterior(statistic)
+            )
 
 
 def _event_stops(regions: Regions, world: Count, marks: Floats) -> Iterator[PriorStops]:
@@ -146,26 +148,32 @@ def _estimate_stops(
     centres = np.concatenate([parts.mean, analysis.mean[analysis.sd < FLAT_SCALE], world.working(marks)])
     # Measured from one of the centres, so that a huge mean costs the panels no digits.
     origin, errors = parts.mean[0], information**-0.5
-    centres, cuts = np.unique(centres) - origin, regions.partition.cuts - origin
+    centres, cuts = floats(sorted(set(centres.tolist()))) - origin, regions.partition.cuts - origin
     radius = float((np.abs(parts.mean - origin) + 9 * parts.sd).max())
     partition = Partition(cuts, regions.partition.labels)
     survival = carry(information, partition, -radius, radius)
     jumps = np.empty((len(errors), 0))
     if tails is not None and len(narrow := _narrow_truths(world, errors[0])):
         jumps = coverage_cuts(regions, world.displayed(narrow), tails) - origin
-    found = []
-    for look, (curve, error) in enumerate(zip(survival.curves, errors, strict=True)):
-        reach = radius + 9 * error
-        own = [curve.starts, curve.ends, [curve.below, curve.above], cuts[look], jumps[look]]
-        edges = np.concatenate([*own, graded(centres, 2 * error, 2 * reach)])
-        estimates, weights = panels(np.unique(edges.clip(-reach, reach)))
-        labels = partition.at(look, estimates.mean(axis=1))
-        estimates, weights, labels = (values[labels != GO_ON] for values in (estimates, weights, labels))
-        weights = weights * curve.at(estimates)
-        live = weights > 0
-        labels = labels.repeat(live.sum(axis=1))
-        found.append((np.full(len(labels), look), labels, estimates[live] + origin, weights[live]))
-    return _line_stops(regions, world, *map(np.concatenate, zip(*found, strict=True)))
+    reaches = radius + 9 * errors
+    # A row of edges for each look, padded with infinity.
+    own = [np.concatenate([it.starts, it.ends, (it.below, it.above)]) for it in survival.curves]
+    lengths = np.array([len(row) for row in own])
+    padded = np.full((len(own), lengths.max()), np.inf)
+    padded[np.arange(lengths.max()) < lengths[:, None]] = np.concatenate(own)
+    around = np.add.outer(graded(np.zeros(len(own)), 2 * errors, 2 * reaches[0]), centres).reshape(
+        len(own), -1
+    )
+    edges = np.sort(np.concatenate([padded, cuts, jumps, around], axis=1))
+    edges = np.minimum(np.maximum(edges, -reaches[:, None]), reaches[:, None])
+    labels = partition.at(np.arange(len(own))[:, None], edges[:, :-1])
+    looks, gaps = np.nonzero((labels != GO_ON) & (edges[:, :-1] < edges[:, 1:]))
+    estimates, weights = between(edges[looks, gaps], edges[looks, gaps + 1])
+    weights *= survival.at(looks, estimates)
+    live = weights > 0
+    counts = live.sum(axis=1)
+    found = looks.repeat(counts), labels[looks, gaps].repeat(counts), estimates[live] + origin, weights[live]
+    return _line_stops(regions, world, *found)
 
 
 def _narrow_truths(world: Estimated, error: float) -> Floats:

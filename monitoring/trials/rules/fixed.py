@@ -49,7 +49,7 @@ def _z_inverse(endpoint: Endpoint, null: float) -> Inverse | None:
 
     def estimate(frames: Statistic, z: Floats) -> Floats:
         assert isinstance(endpoint, Estimated)
-        return endpoint.working(floats(null)) + ratio_or(z, np.sqrt(endpoint.information(frames)), 0.0)
+        return endpoint.working(floats(null)) + z / np.sqrt(np.maximum(endpoint.information(frames), 1e-300))
 
     def count(frames: Statistic, z: Floats) -> Floats:
         at_zero, at_one = (endpoint.z(frames.at(floats(value)), null) for value in (0, 1))

@@ -1,6 +1,6 @@
 """The predictive probability of a decision at the last look, were there no stop on the way."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -27,13 +27,13 @@ class Forecasts:
 
     def __init__(self, regions: "Regions") -> None:
         self.regions = regions
-        self._planes: dict[tuple[float, float], tuple[Integers, Integers, Integers]] = {}
+        self._planes: dict[tuple[str, float, float], tuple[int, int, Booleans]] = {}
 
     def __call__(self, decision: str, endpoint: Endpoint, statistic: Statistic) -> Parts:
         if isinstance(endpoint, Measured) and endpoint.space == "simulated":
             return self.integrated(decision, endpoint, statistic, TOLERANCE), 0.0
         if isinstance(endpoint, TwoArmBinary):
-            return self._over_the_plane(self._wanted(decision), endpoint, statistic), 0.0
+            return self._over_the_plane(decision, endpoint, statistic), 0.0
         return self._along_the_statistic(self._wanted(decision), endpoint, statistic)
 
     def _wanted(self, decision: str) -> Booleans:
@@ -48,7 +48,15 @@ class Forecasts:
             found = self.regions.along_paths(self.regions.last, paths, points, precision)
             return Partition(found.cuts, wanted[found.labels].astype(np.int64))
 
-        return ending_chance(endpoint, statistic, self.regions.sizes[-1], ending, tolerance)
+        return ending_chance(
+            endpoint, statistic, self.regions.sizes[-1], ending, tolerance, mixed=self._mixed
+        )
+
+    @cached_property
+    def _mixed(self) -> bool:
+        endpoint, rules = self.regions.endpoint, self.regions.specification.rules
+        priors = [endpoint.prior, getattr(endpoint, "control_prior", None), *(rule.prior for rule in rules)]
+        return any(len(prior or ()) > 1 for prior in priors)
 
     @cached_property
     def _planned_end(self) -> Partition:
@@ -75,32 +83,38 @@ class Forecasts:
                 rising, falling = rising + beyond * (step > 0), falling - beyond * (step < 0)
         return rising + np.zeros(statistic.shape), falling
 
-    def _over_the_plane(self, wanted: Booleans, endpoint: TwoArmBinary, statistic: Statistic) -> Floats:
+    def _over_the_plane(self, decision: str, endpoint: TwoArmBinary, statistic: Statistic) -> Floats:
         if statistic.n.ndim:
             return floats(
-                [self._over_the_plane(wanted, endpoint, statistic[i]) for i in range(len(statistic.n))]
+                [self._over_the_plane(decision, endpoint, statistic[i]) for i in range(len(statistic.n))]
             )
         final = endpoint.at_end(statistic, self.regions.sizes[-1])
-        return endpoint.final_chance(
-            statistic, final, lambda *counts: wanted[self._final_plane(final, *counts)]
-        )
+        return endpoint.final_chance(statistic, final, partial(self._final_plane, decision, final))
 
-    def _final_plane(self, final: Statistic, counts: Integers, control_counts: Integers) -> Integers:
-        """The last look's labels. Every earlier look asks for much the same window, so it is kept."""
-        key, spans = (float(final.size), float(final.control_size)), [counts, control_counts]
-        known = self._planes.get(key)
-        if known is None or not all(
-            old[0] <= new[0] and new[-1] <= old[-1] for old, new in zip(known, spans, strict=False)
-        ):
-            rows, columns = (
-                np.arange(min(old[0], new[0]), max(old[-1], new[-1]) + 1)
-                for old, new in zip(known or spans, spans, strict=False)
-            )
+    def _final_plane(self, decision: str, final: Statistic, rows: Integers, columns: Integers) -> Booleans:
+        """Where the last look gives that decision. Every look asks for much the same, so it is kept."""
+        key, wanted = (decision, float(final.size), float(final.control_size)), self._wanted(decision)
+        top, left, plane = self._planes.get(key, (rows[0], columns[0], np.empty((0, 0), dtype=bool)))
+        bottom, right = top + plane.shape[0], left + plane.shape[1]
+        down = np.arange(min(top, rows[0]), max(bottom, rows[-1] + 1))
+        across = np.arange(min(left, columns[0]), max(right, columns[-1] + 1))
+        if plane.shape != (len(down), len(across)):
             what = "pairs of final counts behind a predictive rule"
-            limits.check_limit(what, len(rows) * len(columns), limits.TWO_ARM_FORECAST_STATES)
-            blocks = [
-                self.regions.plane(self.regions.last, block, columns, final)
-                for block in np.array_split(rows, len(rows) // _ROWS + 1)
-            ]
-            known = self._planes[key] = rows, columns, np.vstack(blocks)
-        return np.asarray(known[2][np.ix_(counts - known[0][0], control_counts - known[1][0])])
+            limits.check_limit(what, len(down) * len(across), limits.TWO_ARM_FORECAST_STATES)
+            plane = np.pad(
+                plane, [(top - down[0], down[-1] + 1 - bottom), (left - across[0], across[-1] + 1 - right)]
+            )
+            kept = np.arange(top, bottom)
+            margins = [(down[down < top], across), (down[down >= bottom], across)]
+            margins += [(kept, across[across < left]), (kept, across[across >= right])]
+            top, left = down[0], across[0]
+            for counts, controls in (pair for pair in margins if all(map(len, pair))):
+                for block in np.array_split(counts, len(counts) // _ROWS + 1):
+                    labels = self.regions.plane(self.regions.last, block, controls, final)
+                    plane[_window(block - top, controls - left)] = wanted[labels]
+            self._planes[key] = top, left, plane
+        return plane[_window(rows - top, columns - left)]
+
+
+def _window(rows: Integers, columns: Integers) -> tuple[slice, slice]:
+    return slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)

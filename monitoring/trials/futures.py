@@ -24,7 +24,10 @@ from monitoring.trials.statistic import Statistic
 TOLERANCE = 2e-8
 # Normal scores: the points at which a path is first tried, and the first panels across the paths.
 _SCAN = np.linspace(-6.5, 6.5, 9)
+# As the weight passes between a mixture's parts, a probability can turn several times within one sd.
+_MIXTURE_SCAN = np.sinh(np.linspace(-1, 1, 33) * np.arcsinh(6.5))
 _PANELS = np.linspace(-6, 6, 17)
+_DIFFERENCES = floats([[1, 0, -2, 0, 1], [1, -2, 0, 2, -1], [1, -4, 6, -4, 1]])
 _FARTHEST = 1e12
 _BATCH = 2000
 
@@ -46,9 +49,12 @@ class _Futures:
 
 
 def ending_chance(
-    endpoint: Measured, statistic: Statistic, last: float, ending: Ending, tolerance: float
+    endpoint: Measured, statistic: Statistic, last: float, ending: Ending, tolerance: float, *, mixed: bool
 ) -> Floats:
-    """The chance of `ending` at a last look of size `last`, to within about `tolerance`."""
+    """The chance of `ending` at a last look of size `last`, to within about `tolerance`.
+
+    It is `mixed` if any rule of that look has a mixture for a prior.
+    """
     shape = statistic.shape
     if 0 in shape:
         return np.zeros(shape)
@@ -62,17 +68,19 @@ def ending_chance(
     likely = np.flatnonzero(futures.weights > tolerance * 1e-4)
     for start in range(0, len(likely), _BATCH):
         members = likely[start : start + _BATCH]
-        chances[members] = _chances(futures, members, ending, tolerance)
+        chances[members] = _chances(futures, members, ending, _MIXTURE_SCAN if mixed else _SCAN, tolerance)
     return floats(np.clip((futures.weights * chances).reshape(len(now.n), -1).sum(axis=1), 0, 1)).reshape(
         shape
     )
 
 
-def _chances(futures: _Futures, members: Integers, ending: Ending, tolerance: float) -> Floats:
+def _chances(
+    futures: _Futures, members: Integers, ending: Ending, scores: Floats, tolerance: float
+) -> Floats:
     # Paths are followed in the inverse sinh of `along`, which tames a t's tails.
     freedoms, place = np.unique(futures.freedom[members], return_inverse=True)
-    reach = special.stdtrit(freedoms[:, None], special.ndtr(-np.abs(_SCAN)))
-    points = np.arcsinh(np.fmin(np.abs(reach), _FARTHEST) * np.sign(_SCAN))
+    reach = special.stdtrit(freedoms[:, None], special.ndtr(-np.abs(scores)))
+    points = np.arcsinh(np.fmin(np.abs(reach), _FARTHEST) * np.sign(scores))
 
     def share(rows: Integers, across: Floats) -> Floats:
         paths = futures.paths(members[rows], across)
@@ -92,13 +100,19 @@ def _normal_means(function: Callable[[Integers, Floats], Floats], count: int, to
     values, total = values[:, panels].reshape(-1, 5), centre.copy()
     while True:
         terms = (values - centre[rows, None]) * Normal(0, 1).pdf(at) * (at[:, -1:] - at[:, :1])
-        on = np.abs(terms @ [1, -4, 6, -4, 1]) / 12 > tolerance
+        on = _simpson_error(terms) > tolerance
         total += np.bincount(rows[~on], terms[~on] @ [7, 32, 12, 32, 7] / 90, count)
         if not on.any():
             return floats(total)
         rows, middles = rows[on], (at[on, 1:] + at[on, :-1]) / 2
         added = function(rows.repeat(4), middles.ravel()).reshape(-1, 4)
         rows, at, values = rows.repeat(2), _halves(at[on], middles), _halves(values[on], added)
+
+
+def _simpson_error(terms: Floats) -> Floats:
+    """The fourth difference can vanish by chance, so the second and third also say how large it should be."""
+    second, third, fourth = np.abs(_DIFFERENCES @ terms.T)
+    return floats(np.maximum(fourth, third * ratio_or(third, np.maximum(second, third), 0.0) / 4) / 12)
 
 
 def _halves(five: Floats, between: Floats) -> Floats:

@@ -157,3 +157,31 @@ def test_a_mean_far_from_a_firm_prior_undoes_the_verdict():
     rate = 2 + 29 / 2 + (means - 3) ** 2 * 30 * 400 / 430 / 2
     chances = stats.t.sf(2.9, 34, (1200 + 30 * means) / 430, np.sqrt(rate / 17 / 430))
     assert chances == pytest.approx([0.975, 0.975], abs=1e-9)
+
+
+def test_a_mixture_whose_verdict_comes_goes_and_comes_back_along_the_mean():
+    weights, parts = (
+        np.array([0.57, 0.67]),
+        np.array([[0.23, 0.019, 1.835, 4.879], [0.207, 0.307, 2.58, 0.387]]),
+    )
+    prior = [{"weight": w, "normal_gamma": list(part)} for w, part in zip(weights, parts, strict=True)]
+    rules = [
+        {"decision": "success", "above": 0, "probability": 0.95, "looks": [6]},
+        {"decision": "futility", "predictive": "success", "under": 0.1},
+    ]
+    seen = 0.131 + 0.622 * stats.zscore(np.arange(4), ddof=1)
+    design = Design(looks=[4, 6], endpoint={"kind": "normal", "prior": prior}, rules=rules)
+
+    def observe(weight, mean, worth, shape, rate, x):
+        weight = weight * stats.t.pdf(x, 2 * shape, mean, np.sqrt(rate / shape * (1 + 1 / worth)))
+        rate = rate + worth / (worth + 1) * (x - mean) ** 2 / 2
+        return weight, mean + (x - mean) / (worth + 1), worth + 1, shape + 0.5, rate
+
+    state, grid = (weights, *parts.T), np.linspace(-4, 4, 700)
+    for x in (*seen, np.sinh(grid)[:, None, None], np.sinh(grid + 0.004)[:, None]):
+        state = observe(*state, x)
+    weight, mean, worth, shape, rate = state
+    above = (weight * stats.t.sf(0, 2 * shape, mean, np.sqrt(rate / shape / worth))).sum(-1) / weight.sum(-1)
+    mass = weight.sum(-1) * np.outer(np.cosh(grid), np.cosh(grid + 0.004))
+    expected = mass[above > 0.95].sum() / mass.sum()
+    assert design.monitor(seen).current.rules["value"].item() == pytest.approx(expected, abs=1e-4)

@@ -10,7 +10,7 @@ from pydantic import model_validator
 from monitoring import limits
 from monitoring.arrays import Booleans, Floats, Integers, floats
 from monitoring.inference.contrast import Contrast, Effect
-from monitoring.inference.future_counts import final_successes
+from monitoring.inference.future_counts import futures_of, pairs_chance
 from monitoring.inference.updates import update_beta
 from monitoring.outcomes import Outcomes
 from monitoring.trials.endpoints.base import (
@@ -26,8 +26,6 @@ from monitoring.trials.endpoints.base import (
 from monitoring.trials.priors import beta_mixture, describe_prior, require_family
 from monitoring.trials.statistic import Statistic
 
-# Counts so far whose futures are tabulated at once: each reaches only the final counts near its own.
-_BLOCK = 600
 _SCALES = {
     "difference": Scale("difference in rates", -1, 1, no_effect=0),
     "ratio": Scale("risk ratio", 0, no_effect=1, logarithmic=True),
@@ -157,20 +155,14 @@ class TwoArmBinary(TwoArmsOfPatients):
     ) -> Floats:
         """The predictive probability of the `wanted` pairs of final counts, for one look's counts."""
         treatment, control = beta_mixture(self.prior), beta_mixture(self.control_prior or self.prior)
-        seen, sizes = statistic.value.ravel(), (int(statistic.size), int(final.size))
-        control_counts, control_reach = final_successes(
-            control, statistic.control_value.ravel(), int(statistic.control_size), int(final.control_size)
+        chances = pairs_chance(
+            futures_of(treatment, statistic.value.ravel(), int(statistic.size), int(final.size)),
+            futures_of(
+                control, statistic.control_value.ravel(), int(statistic.control_size), int(final.control_size)
+            ),
+            wanted,
         )
-        blocks, chances = np.array_split(seen, len(seen) // _BLOCK + 1), []
-        if len(blocks) > 1:
-            # All the final counts are asked for first, so that each block finds them ready.
-            wanted(final_successes(treatment, floats([seen.min(), seen.max()]), *sizes)[0], control_counts)
-        for block in blocks:
-            counts, reach = final_successes(treatment, block, *sizes)
-            chances.append(
-                np.linalg.multi_dot([reach, floats(wanted(counts, control_counts)), control_reach.T])
-            )
-        return np.vstack(chances).reshape(statistic.shape)
+        return chances.reshape(statistic.shape)
 
     def advance(
         self, statistic: Statistic, frame: Statistic, truth: Floats, control: Floats, rng: np.random.Generator

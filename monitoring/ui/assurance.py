@@ -19,10 +19,10 @@ from monitoring.ui.editor.draft import design_fields
 from monitoring.ui.editor.form import STYLE, Form
 from monitoring.ui.editor.prior import prior_form
 from monitoring.ui.entry import current_monitoring
-from monitoring.ui.entry.state import remembered
 from monitoring.ui.summary_panel import small_table
 from monitoring.ui.text import escape, refusals
 from monitoring.ui.trial import in_python
+from monitoring.ui.work import remembered
 
 _KEYS = ("prior", "control_prior")
 

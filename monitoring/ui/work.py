@@ -9,26 +9,37 @@ from monitoring.search.overview import rough_seconds
 from monitoring.trials.design import Design
 
 Result = TypeVar("Result")
-_KEPT = 24
+Store = dict[object, tuple[object, Any, str | None]]
 
 
-def _store(design: Design) -> dict[Hashable, Any]:
-    """One visitor's results for one design."""
+def _latest(store: Store, name: object, inputs: object, compute: Callable[[], Result]) -> Result:
+    """One result for each name, so that a visitor's memory does not grow with the settings that they try."""
+    if name not in store or store[name][0] != inputs:
+        try:
+            store[name] = inputs, compute(), None
+        except ValueError as error:
+            store[name] = inputs, None, str(error)
+    value: Result
+    _, value, refusal = store[name]
+    if refusal is not None:
+        raise ValueError(refusal)
+    return value
+
+
+def remembered(name: str, inputs: object, compute: Callable[[], Result]) -> Result:
+    """The latest result under this name, or its refusal, for as long as `inputs` stay equal.
+
+    Streamlit's own caches are shared between visitors, so patient data cannot go in them.
+    """
+    return _latest(st.session_state.setdefault("remembered", {}), name, inputs, compute)
+
+
+def kept(design: Design, key: str | tuple[object, ...], compute: Callable[[], Result]) -> Result:
+    """Likewise, until the design changes. `key` is a name, or a name and then the inputs."""
     held = st.session_state.get("kept_results")
     if held is None or held[0] is not design:
         held = st.session_state["kept_results"] = design, {}
-    store: dict[Hashable, Any] = held[1]
-    return store
-
-
-def kept(design: Design, key: Hashable, compute: Callable[[], Result]) -> Result:
-    """`compute()`, once for each design and key."""
-    store = _store(design)
-    store[key] = result = store.pop(key) if key in store else compute()
-    if len(store) > _KEPT:
-        del store[next(iter(store))]
-    found: Result = result
-    return found
+    return _latest(held[1], key if isinstance(key, str) else key[0], key, compute)
 
 
 def go_ahead(

@@ -13,7 +13,7 @@ from scipy import special
 
 from monitoring import limits
 from monitoring.arrays import Floats, Integers, floats
-from monitoring.exact.counts import BINOMIAL, POISSON
+from monitoring.exact.counts import POISSON
 from monitoring.exact.gaussian import carry
 from monitoring.exact.lattice import stopping_states
 from monitoring.exact.partition import GO_ON, Partition
@@ -66,7 +66,7 @@ def prior_stops(
     if isinstance(world, Count):
         return _event_stops(regions, world, marks)
     prior = beta_mixture(world.prior)
-    states = stopping_states(BINOMIAL, regions.sizes, regions.partition, *_span(prior))
+    states = regions.stopping_states(*_span(prior))
     return _line_stops(regions, world, states.look, states.label, floats(states.count), states.weight)
 
 

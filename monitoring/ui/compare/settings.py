@@ -41,7 +41,8 @@ class Settings:
 
     def seconds(self, *, optima: bool) -> float:
         """Roughly. A boundary is solved look by look, and matching solves each design a dozen times."""
-        own, boundary = rough_seconds(self.design), 2e-4 * len(self.design.looks)
+        a_look = 2e-4 if "futility" in self.options else 5e-5
+        own, boundary = rough_seconds(self.design), a_look * len(self.design.looks)
         rivals = (own + boundary if isinstance(it, str) else rough_seconds(it) for it in self.rivals)
         inductions = optima * 1e-3 * len(self.design.looks) * (1 + len(self.rivals))
         return (own + sum(rivals)) * (12 if self.options["matched"] else 1) + inductions

@@ -1,9 +1,9 @@
 """What a visitor has entered, kept apart from the widgets, which Streamlit forgets on a change of page."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import streamlit as st
 
@@ -13,9 +13,9 @@ from monitoring.trials.endpoints.base import Endpoint
 from monitoring.trials.monitor import Monitoring
 from monitoring.ui.entry.typed import joined, typed_sizes
 from monitoring.ui.text import escape
+from monitoring.ui.work import remembered
 
 BY_HAND, FILE, TOTALS, Z_VALUES = SOURCES = "By hand", "File", "Totals", "z-values"
-Value = TypeVar("Value")
 Rows = tuple[Mapping[str, float], ...]
 
 
@@ -75,24 +75,6 @@ def change(endpoint: Endpoint, **changes: Any) -> None:
     entry = entry_for(endpoint)
     if any(getattr(entry, name) != value for name, value in changes.items()):
         entries()[endpoint.kind] = replace(entry, **changes)
-
-
-def remembered(name: str, inputs: object, compute: Callable[[], Value]) -> Value:
-    """The latest result under this name, or its refusal, for as long as `inputs` stay equal.
-
-    Streamlit's own caches are shared between visitors, so patient data cannot go in them.
-    """
-    kept = st.session_state.setdefault("remembered", {})
-    if name not in kept or kept[name][0] != inputs:
-        try:
-            kept[name] = inputs, compute(), None
-        except ValueError as error:
-            kept[name] = inputs, None, str(error)
-    value: Value
-    _, value, refusal = kept[name]
-    if refusal is not None:
-        raise ValueError(refusal)
-    return value
 
 
 def finished(rows: Rows, keys: Sequence[str]) -> Rows:

@@ -15,10 +15,10 @@ from monitoring.ui.entry.state import (
     entered_outcomes,
     entry_for,
     refusal_kept,
-    remembered,
     show_refusal,
 )
 from monitoring.ui.text import escape
+from monitoring.ui.work import remembered
 
 # Streamlit's server would move an upload of over 1 MB to a temporary file; 0 keeps any size in memory.
 MultiPartParser.spool_max_size = 0

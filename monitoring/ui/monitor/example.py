@@ -5,10 +5,10 @@ import streamlit as st
 from monitoring.trials.design import Design
 from monitoring.trials.fields import number
 from monitoring.trials.monitor import Monitoring
-from monitoring.ui.entry.state import remembered
 from monitoring.ui.monitor.verdict import answer
 from monitoring.ui.summary_panel import number_text
 from monitoring.ui.text import escape
+from monitoring.ui.work import remembered
 
 EXAMPLE_SEED = 1
 

@@ -19,12 +19,13 @@ from monitoring.search.z_verdict import reported_looks, z_verdict
 from monitoring.trials.design import Design
 from monitoring.trials.monitor import Monitoring
 from monitoring.ui.chart import show
-from monitoring.ui.entry.state import finished, remembered
+from monitoring.ui.entry.state import finished
 from monitoring.ui.entry.tables import Z_KEYS, z_rows
 from monitoring.ui.monitor.verdict import answer, quantity_text
 from monitoring.ui.summary_panel import number_text, small_table
 from monitoring.ui.text import escape, refusals
 from monitoring.ui.trial import results_table
+from monitoring.ui.work import remembered
 
 # The Beta-Blocker Heart Attack Trial (Jennison and Turnbull 2000, section 7.2.3).
 _BHAT: dict[str, Any] = {

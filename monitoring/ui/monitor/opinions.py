@@ -9,11 +9,11 @@ from monitoring.search.reference_priors import reference_priors
 from monitoring.trials.design import Design
 from monitoring.trials.fields import listing, number
 from monitoring.trials.monitor import Monitoring
-from monitoring.ui.entry.state import remembered
 from monitoring.ui.monitor.verdict import with_quantities
 from monitoring.ui.summary_panel import number_text, probability_text, small_table
 from monitoring.ui.text import refusals
 from monitoring.ui.trial import quoted, results_table
+from monitoring.ui.work import remembered
 from monitoring.wording import percent
 
 _PARAMETERS = {

@@ -15,10 +15,10 @@ from monitoring.trials.fields import number
 from monitoring.trials.monitor import Monitoring
 from monitoring.trials.real_section import depends_on_data, real_section
 from monitoring.ui.chart import show
-from monitoring.ui.entry.state import remembered
 from monitoring.ui.summary_panel import number_text, small_table, summary_panel
 from monitoring.ui.text import escape, refusals
 from monitoring.ui.trial import results_table
+from monitoring.ui.work import remembered
 
 _PATH_HEIGHT = 330
 _TEXT_ROWS = 100

@@ -1,6 +1,6 @@
 """The difference, ratio or odds ratio of two independent rates, each a mixture of betas."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from monitoring.arrays import Booleans, Floats, Integers, floats
+from monitoring.inference.contrast_expansion import cumulants, standard_quantile
 from monitoring.inference.contrast_integrals import cdf_tables, log_densities
 from monitoring.inference.contrast_nodes import Arm, Effect
 from monitoring.inference.contrast_quantiles import interpolate, solve
@@ -75,7 +76,7 @@ class Contrast(Distribution):
         if x.ndim == 0 and (x <= low or x >= high):
             return np.full(self._batch, float(x >= high))
         if x.ndim == 0 and self._is_lattice:
-            return self._table(self._inside(x.reshape(1)))
+            return floats(self._tables(x.reshape(1))[0])
         return np.where(x <= low, 0.0, np.where(x >= high, 1.0, self._pointwise(cdf_tables, x)))
 
     def logpdf(self, x: ArrayLike) -> Floats:
@@ -85,7 +86,7 @@ class Contrast(Distribution):
         return np.where((x < low) | (x > high) | (x == np.inf), -np.inf, self._pointwise(log_densities, x))
 
     def quantile(self, p: ArrayLike) -> Floats:
-        """Exact, except over a lattice: there it is interpolated, to about 1e-4 of a 95% interval's width.
+        """Exact, except over a lattice: there it is approximated, to about 1e-4 of a 95% interval's width.
 
         There, several p along an axis of their own, as in shape (2, 1, 1), cost little more than one.
         """
@@ -98,10 +99,7 @@ class Contrast(Distribution):
         ] + self._batch and p.size * mean.size == prod(shape)
         wide = self._is_lattice and min(prod(arm.a.shape[:-1]) for arm in self._arms) >= _FEW
         if common and wide and ((p > 0) & (p < 1)).all():
-            scaled = interpolate(
-                lambda y: self.cdf(self._unscaled(y)).ravel(), p.ravel(), mean.ravel(), sd.ravel()
-            )
-            found = self._unscaled(scaled).reshape(shape)
+            found = self._unscaled(self._over_lattice(p.ravel(), mean, sd)).reshape(shape)
         found = np.where(p <= 0, self.support[0], np.where(p >= 1, self.support[1], found))
         left = np.isnan(found)
         found[left] = self._members(shape, left)._solved(np.broadcast_to(p, shape)[left])
@@ -139,17 +137,19 @@ class Contrast(Distribution):
             return x.clip(-1 + 2.0**-53, 1 - 2.0**-53)
         return x.clip(np.exp(-_LOG_RANGE), np.exp(_LOG_RANGE))
 
-    def _table(self, x: Floats) -> Floats:
-        treatment, control = (arm.reshaped(1, -1) for arm in self._arms)
-        table = np.empty((treatment.a.shape[1], control.a.shape[1]))
-        blocks = ([slice(i, i + _MEMBERS) for i in range(0, length, _MEMBERS)] for length in table.shape)
+    def _tables(self, x: Floats) -> Floats:
+        """A lattice's distribution function at each of a few x, along a first axis."""
+        flat, x = [arm.reshaped(1, -1) for arm in self._arms], self._inside(x)
+        treatment, control = (arm.broadcast((len(x), arm.a.shape[1])) for arm in flat)
+        table = np.empty((len(x), treatment.a.shape[1], control.a.shape[1]))
+        blocks = ([slice(i, i + _MEMBERS) for i in range(0, length, _MEMBERS)] for length in table.shape[1:])
         for rows, columns in product(*blocks):
-            table[rows, columns] = cdf_tables(treatment[:, rows], control[:, columns], self.effect, x)[0]
+            table[:, rows, columns] = cdf_tables(treatment[:, rows], control[:, columns], self.effect, x)
         # Give each axis of the batch its place among the treatment's axes or the control's.
         axes = len(self._batch)
         first, second = (((1,) * axes + arm.a.shape)[-axes - 1 : -1] for arm in self._arms)
-        order = [axis for pair in enumerate(range(axes, 2 * axes)) for axis in pair]
-        return table.reshape(first + second).transpose(order).reshape(self._batch)
+        order = [axis + 1 for pair in enumerate(range(axes, 2 * axes)) for axis in pair]
+        return table.reshape(-1, *first, *second).transpose(0, *order).reshape(-1, *self._batch)
 
     def _pointwise(self, integral: Callable[[Arm, Arm, Effect, Floats], Floats], x: Floats) -> Floats:
         shape = np.broadcast_shapes(x.shape, self._batch)
@@ -166,6 +166,26 @@ class Contrast(Distribution):
         with np.errstate(divide="ignore"):
             treatment, control = (Mixture(np.log(arm.weights), Beta(arm.a, arm.b)) for arm in arms)
         return Contrast(treatment, control, self.effect)
+
+    def _over_lattice(self, p: Floats, mean: Floats, sd: Floats) -> Floats:
+        """Scaled quantiles, a row for each p: by a series where that serves, else from tables, else NaN."""
+        found = np.full((len(p), mean.size), np.nan)
+        if all(arm.a.shape[-1] == 1 for arm in self._arms):
+            arms = (cumulants(arm.a[..., 0], arm.b[..., 0], self.effect) for arm in self._arms)
+            standard = standard_quantile(p.reshape(-1, *[1] * mean.ndim), *arms)
+            found = (mean + sd * standard).reshape(found.shape)
+        left = np.flatnonzero(np.isnan(found).any(axis=0))
+
+        def tabulate(y: Floats) -> Iterator[Floats]:
+            at_once = max(_MEMBERS // sum(arm.a.size for arm in self._arms), 1)
+            for start in range(0, len(y), at_once):
+                yield from self._tables(self._unscaled(y[start : start + at_once])).reshape(-1, mean.size)[
+                    :, left
+                ]
+
+        if len(left) >= _FEW**2:
+            found[:, left] = interpolate(tabulate, p, mean.ravel()[left], sd.ravel()[left])
+        return found
 
     def _solved(self, p: Floats) -> Floats:
         """One quantile for each member of a flat batch."""

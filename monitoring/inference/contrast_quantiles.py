@@ -1,7 +1,7 @@
 """Quantiles from a costly distribution function, whose probit is nearly straight on the scale given."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 from scipy import special
@@ -44,20 +44,24 @@ def solve(
     return low, high
 
 
-def interpolate(table: Callable[[float], Floats], p: Floats, mean: Floats, sd: Floats) -> Floats:
+def interpolate(
+    tabulate: Callable[[Floats], Iterable[Floats]], p: Floats, mean: Floats, sd: Floats
+) -> Floats:
     """The quantile at each p (rows) of every member (columns); NaN where it cannot be trusted.
 
-    `table(y)` gives the distribution function of the whole batch at one point.
+    `tabulate(points)` gives the distribution function of the whole batch at each point in turn.
     """
     target = special.ndtri(p)
     guesses = mean + sd * target[:, None]
     found = np.full(guesses.shape, np.nan)
     points: deque[float] = deque(maxlen=_POINTS)
     tables: deque[Floats] = deque(maxlen=_POINTS)
-    y, end = float((guesses - 3 * sd).min()), (guesses + 3 * sd).max()
-    while y < end:
+    grid, end = [float((guesses - 3 * sd).min())], (guesses + 3 * sd).max()
+    while grid[-1] < end:
+        grid.append(grid[-1] + _SPACING * float(np.maximum(sd, np.abs(guesses - grid[-1]) / 3).min()))
+    for y, table in zip(grid, tabulate(np.array(grid)), strict=True):
         points.append(y)
-        tables.append(table(y))
+        tables.append(table)
         if len(points) == _POINTS:
             before, after = tables[_POINTS // 2 - 1], tables[_POINTS // 2]
             for row, chance in enumerate(p):
@@ -65,7 +69,6 @@ def interpolate(table: Callable[[float], Floats], p: Floats, mean: Floats, sd: F
                 misses = special.ndtri([values[crossed] for values in tables]) - target[row]
                 root, error = _neville(np.array(points), misses)
                 found[row, crossed] = np.where(error < _TOLERANCE * np.minimum(sd[crossed], 1), root, np.nan)
-        y += _SPACING * float(np.maximum(sd, np.abs(guesses - y) / 3).min())
     return found
 
 

@@ -35,6 +35,11 @@ class Mixture(Distribution, Generic[Family]):
         scaled = np.exp(self.log_weights - self.log_weights.max(axis=-1, keepdims=True))
         return floats(scaled / scaled.sum(axis=-1, keepdims=True))
 
+    @cached_property
+    def log_shares(self) -> Floats:
+        """The logarithms of `weights`, which may themselves underflow."""
+        return floats(special.log_softmax(self.log_weights, axis=-1))
+
     def average(self, by_part: Floats) -> Floats:
         """The weighted average of a quantity that is given for each part; one mixture gives a float."""
         if self.log_weights.shape[-1] == 1:
@@ -54,8 +59,7 @@ class Mixture(Distribution, Generic[Family]):
         return self.average(self.parts.variance + (self.parts.mean - self.mean[..., None]) ** 2)
 
     def logpdf(self, x: ArrayLike) -> Floats:
-        log_weights = special.log_softmax(self.log_weights, axis=-1)
-        return floats(np.logaddexp.reduce(log_weights + self.parts.logpdf(floats(x)[..., None]), axis=-1))
+        return floats(np.logaddexp.reduce(self.log_shares + self.parts.logpdf(floats(x)[..., None]), axis=-1))
 
     def cdf(self, x: ArrayLike) -> Floats:
         return self.average(self.parts.cdf(floats(x)[..., None]))

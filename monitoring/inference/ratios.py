@@ -30,8 +30,7 @@ class LogNormal(Distribution):
         return 0.0, np.inf
 
     def _moment(self, power: int) -> Floats:
-        parts = self.log.parts
-        log_weights = special.log_softmax(self.log.log_weights, axis=-1)
+        parts, log_weights = self.log.parts, self.log.log_shares
         with np.errstate(over="ignore"):
             return floats(np.exp(log_weights + power * parts.mean + power**2 * parts.variance / 2).sum(-1))
 

@@ -204,3 +204,12 @@ def test_a_lattice_keeps_its_axes():
     contrast = Contrast(update_beta(ROBUST, counts, 9), update_beta(ROBUST, control_counts, 5), "difference")
     for x in (-1, 0.1, 1):
         assert contrast.cdf(x) == pytest.approx(contrast.cdf(np.full((2, 4, 3), x)), abs=1e-12)
+
+
+@pytest.mark.parametrize("effect", ["difference", "ratio", "odds-ratio"])
+@pytest.mark.parametrize("size", [150, 6000])
+def test_quantiles_of_large_arms_over_a_lattice_leave_their_tails(effect, size):
+    counts = np.unique(np.rint(size * np.sin(np.linspace(0.05, 1.5, 24)) ** 2))[:, None]
+    arms = (Mixture(np.zeros(1), Beta(seen + 0.7, size - seen + 2)) for seen in (counts[:, None], counts))
+    posterior, tails = Contrast(*arms, effect), np.array([0.025, 0.9])[:, None, None]
+    assert np.abs(posterior.cdf(posterior.quantile(tails)) - tails).max() < 6e-5

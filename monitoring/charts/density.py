@@ -7,6 +7,7 @@ import numpy as np
 
 from monitoring.arrays import Floats, floats
 from monitoring.charts.chart import Chart, source, specification
+from monitoring.charts.hover import hovered, strips_layer
 from monitoring.charts.style import HEIGHT, colour_by, curve_colours
 from monitoring.charts.tables import Columns
 from monitoring.inference.distributions import Distribution
@@ -39,12 +40,12 @@ def density_chart(
     shade = shade or {}
     seeds = {name: curve.quantile(SEED_PROBABILITIES) for name, curve in curves.items()}
     low, high = window or _window([(curves[name].support, seeds[name]) for name in curves])
-    traced = {}
+    traced, even = {}, np.linspace(low, high, 161)
     for name, curve in curves.items():
         ends = floats([*curve.support, *np.ravel(floats(shade.get(name, [])))])
         # The points just outside the support draw a jump there as a vertical line.
         outside = np.nextafter(curve.support, [-np.inf, np.inf])
-        extra = np.concatenate([np.linspace(low, high, 161), ends, outside])
+        extra = np.concatenate([even, ends, outside])
         traced[name] = _trace(resolve(curve, seeds[name]), np.unique(extra), low, high)
     ceiling = 1.05 * max(_height(x, y, low, high) for x, y in traced.values())
     lines: list[Piece] = []
@@ -58,9 +59,9 @@ def density_chart(
             areas.append((name, len(areas), x[inside], y[inside]))
     shown = {label: value for label, value in (marks or {}).items() if low <= value <= high}
     spec = _densities(tuple((colours or curve_colours(curves)).items()), dashed, underline, x_title, height)
-    return Chart(
-        spec, {"curves": _stack(lines), "shaded": _stack(areas), "marks": marks_table(shown, low, high)}
-    )
+    tables = {"curves": _stack(lines), "shaded": _stack(areas), "marks": marks_table(shown, low, high)}
+    heights = {name: y[np.searchsorted(x, even[::4]).clip(max=len(x) - 1)] for name, (x, y) in traced.items()}
+    return hovered(spec, tables, even[::4], heights, x_title)
 
 
 def _window(curves: list[tuple[Interval, Floats]]) -> Interval:
@@ -137,7 +138,12 @@ def _densities(
     colours: tuple[tuple[str, str], ...], dashed: tuple[str, ...], underline: bool, x_title: str, height: int
 ) -> alt.TopLevelMixin:
     channels = (
-        alt.X("value:Q", title=x_title, scale=alt.Scale(nice=False, zero=False), axis=alt.Axis(tickCount=6)),
+        alt.X(
+            "value:Q",
+            title=x_title,
+            scale=alt.Scale(nice=False, zero=False),
+            axis=alt.Axis(tickCount=6, grid=False),
+        ),
         alt.Y(
             "density:Q",
             title="Density",
@@ -147,11 +153,10 @@ def _densities(
         ),
         colour_by("curve", dict(colours), legend=len(colours) > 1),
     )
-    tooltip = ["curve:N", alt.Tooltip("value:Q", format=".5~g"), alt.Tooltip("density:Q", format=".4~g")]
     areas = source("shaded").mark_area(opacity=0.25).encode(*channels, detail="piece:N")
-    lines = source("curves").mark_line().encode(*channels, tooltip=tooltip)
+    lines = source("curves").mark_line().encode(*channels)
     is_dashed = alt.FieldOneOfPredicate(field="curve", oneOf=list(dashed))
     solid = lines.transform_filter(~is_dashed)
     broken = lines.mark_line(strokeDash=[7, 5]).transform_filter(is_dashed)
     bases = [areas.mark_line(strokeWidth=9, strokeCap="butt").encode(y=alt.datum(0))] if underline else []
-    return alt.layer(areas, *bases, solid, broken, *marks_layer()).properties(height=height)
+    return alt.layer(areas, *bases, solid, broken, strips_layer(), *marks_layer()).properties(height=height)

@@ -45,10 +45,11 @@ def _curves(
         ),
         alt.Y("chance:Q", title=y_title, axis=alt.Axis(tickCount=5, format=".4~p")),
         colour_by("curve", dict(colours), legend=len(colours) > 1),
-        tooltip=["curve:N", alt.Tooltip("control:Q", title=x_title), alt.Tooltip("chance:Q", format=".2%")],
     )
+    tooltip = ["curve:N", alt.Tooltip("control:Q", title=x_title), alt.Tooltip("chance:Q", format=".2%")]
+    dots = curves.mark_circle(size=40).encode(tooltip=tooltip)
     # It often lies on the design's own curve.
     dashed = alt.FieldEqualPredicate(field="curve", equal=_CURVES["_overruled"][0])
     lines = curves.mark_line().transform_filter(~dashed)
     broken = curves.mark_line(strokeDash=[6, 6]).transform_filter(dashed)
-    return alt.layer(*marks_layer(), lines, broken, curves.mark_circle(size=40)).properties(height=height)
+    return alt.layer(*marks_layer(), lines, broken, dots).properties(height=height)

@@ -1,10 +1,12 @@
 """What every lecture page must do, whatever its topic."""
 
+import json
 import re
 
 import numpy as np
 import pyarrow
 import pytest
+from scipy import stats
 
 from monitoring.ui.navigation import LECTURE_PAGES
 
@@ -26,6 +28,12 @@ def settings(control):
     return [type(control.value)(end) for end in (control.min, control.max)]
 
 
+def marks_with_tooltips(spec):
+    if "mark" in spec:
+        return {spec["mark"]["type"]} if "tooltip" in spec.get("encoding", {}) else set()
+    return set().union(*map(marks_with_tooltips, spec.get("layer", spec.get("vconcat"))))
+
+
 def check(app, situation):
     """The page answers with drawable charts, or else says in a sentence why it cannot."""
     assert not app.exception, (situation, app.exception[0].message, app.exception[0].stack_trace)
@@ -36,6 +44,10 @@ def check(app, situation):
     charts = app.get("vega_lite_chart")
     assert charts or app.error or "improper" in app.markdown[0].value, situation
     for chart in charts:
+        # A line's tooltip would tell its first point wherever the pointer was.
+        marks = marks_with_tooltips(json.loads(chart.proto.spec))
+        assert marks, situation
+        assert not marks & {"line", "area"}, situation
         tables = [pyarrow.ipc.open_stream(each.data.data).read_pandas() for each in chart.proto.datasets]
         assert 1 < sum(map(len, tables)) < 25_000, situation
         for table in tables:
@@ -130,3 +142,17 @@ def test_typed_text_stays_text_and_numbers_download(visit, settle):
     settle(page)
     assert "Observation 2 is “**a**$b$[c](d)”" in page.get_by_test_id("stAlert").inner_text()
     assert "t2_beta_data=" in page.url
+
+
+def test_a_curves_tooltip_tells_the_density_under_the_pointer(visit):
+    page = visit("conjugate_priors", t2_beta_a=3, t2_beta_b=5)
+    chart, seen = page.get_by_test_id("stVegaLiteChart").first.bounding_box(), []
+    for share in (0.3, 0.5, 0.7):
+        page.mouse.move(chart["x"] + share * chart["width"], chart["y"] + 0.5 * chart["height"])
+        page.wait_for_timeout(200)
+        (_, value), *lines = (
+            line.split(": ") for line in page.inner_text("#vg-tooltip-element").splitlines()
+        )
+        assert float(dict(lines)["Prior"]) == pytest.approx(stats.beta(3, 5).pdf(float(value)), rel=1e-3)
+        seen.append(float(value))
+    assert np.diff(seen).min() > 0.1

@@ -5,7 +5,8 @@ import numpy as np
 import pandas as pd
 
 from monitoring.charts.chart import Chart, source, specification
-from monitoring.charts.lecture.series import plain_x, series_table, series_tooltip
+from monitoring.charts.hover import hovered, strips_layer
+from monitoring.charts.lecture.series import plain_x, series_table
 from monitoring.charts.style import POSTERIOR, PRIOR, SKY, VERMILION, colour_by
 from monitoring.inference.mesh import Interval
 from monitoring.lessons.additional_considerations import Regression
@@ -47,7 +48,8 @@ def distributions_chart(result: RandomDistributions) -> Chart:
     curves = {"Prior guess": BASE.cdf(POINTS), "Truth": TRUTH.cdf(POINTS), "Posterior mean": result.mean}
     draws = series_table(POINTS, {str(number): draw for number, draw in enumerate(result.draws, start=1)})
     draws = draws.assign(draw=np.repeat(np.arange(len(result.draws)), POINTS.size), series="Draws")
-    return Chart(_distributions(), {"curves": series_table(POINTS, curves), "draws": draws})
+    tables = {"curves": series_table(POINTS, curves), "draws": draws}
+    return hovered(_distributions(), tables, POINTS, curves, "Outcome")
 
 
 @specification
@@ -60,5 +62,5 @@ def _distributions() -> alt.TopLevelMixin:
         colour_by("series", colours),
     )
     draws = source("draws").mark_line(strokeWidth=1, opacity=0.6, interpolate="step-after")
-    curves = source("curves").mark_line().encode(*channels, tooltip=series_tooltip("Outcome", "Probability"))
-    return alt.layer(draws.encode(*channels, detail="draw:N"), curves)
+    curves = source("curves").mark_line().encode(*channels)
+    return alt.layer(draws.encode(*channels, detail="draw:N"), curves, strips_layer())

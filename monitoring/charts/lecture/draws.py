@@ -8,6 +8,7 @@ import pandas as pd
 
 from monitoring.arrays import Floats
 from monitoring.charts.chart import Chart, source, specification
+from monitoring.charts.hover import hovered, strips_layer
 from monitoring.charts.lecture.series import (
     Colours,
     lines_chart,
@@ -68,7 +69,7 @@ def _histogram(x_title: str, marks: tuple[str, ...], height: int) -> alt.TopLeve
     bars = (
         source("bins").mark_rect(opacity=0.6).encode(*channels, x2="end:Q", y2=alt.datum(0), tooltip=tooltip)
     )
-    curve = source("exact").mark_line().encode(*channels, tooltip=series_tooltip(x_title, "Density"))
+    curve = source("exact").mark_line().encode(*channels)
     rules = source("marks").mark_rule(strokeWidth=2.5, strokeDash=[7, 4])
     rules = rules.encode(channels[0], channels[2], tooltip=series_tooltip(x_title, "Density")[:2])
     return alt.layer(bars, curve, rules).properties(height=height)
@@ -90,7 +91,7 @@ def trace_chart(chains: Mapping[str, Floats], *, y_title: str, burn_in: int = 0)
         table = series_table(np.column_stack([starts + 1, [*starts[1:], length]]).ravel(), extremes)
     discarded = pd.DataFrame({"x": [0], "end": [burn_in]})
     spec = _trace(tuple(curve_colours(chains).items()), y_title)
-    return Chart(spec, {"trace": table, "burn_in": discarded})
+    return hovered(spec, {"trace": table, "burn_in": discarded}, np.arange(1, length + 1), chains, "Step")
 
 
 @specification
@@ -104,7 +105,6 @@ def _trace(colours: Colours, y_title: str) -> alt.TopLevelMixin:
             x,
             alt.Y("y:Q", title=y_title, scale=alt.Scale(zero=False), axis=alt.Axis(tickCount=4)),
             colour_by("series", dict(colours), legend=len(colours) > 1),
-            tooltip=series_tooltip("Step", y_title),
         )
     )
     burn_in = (
@@ -112,7 +112,7 @@ def _trace(colours: Colours, y_title: str) -> alt.TopLevelMixin:
         .mark_rect(color=GREY, opacity=0.25)
         .encode(x, x2="end:Q", tooltip=alt.Tooltip("end:Q", title="Steps of burn-in"))
     )
-    return alt.layer(burn_in, lines).properties(height=235)
+    return alt.layer(lines, strips_layer(), burn_in).properties(height=235)
 
 
 def autocorrelation_chart(draws: Mapping[str, Floats], *, lags: int) -> Chart:
@@ -153,8 +153,8 @@ def _paths(colours: Colours, label: str, last: int, shown: int) -> alt.TopLevelM
     path = source("paths").encode(
         *channels,
         colour_by("series", dict(colours), legend=len(colours) > 1),
-        tooltip=["step:Q", *series_tooltip("First parameter", "Second parameter")[1:]],
     )
+    tooltip = ["step:Q", *series_tooltip("First parameter", "Second parameter")[1:]]
     so_far = path.transform_filter("datum.step <= step")
     return (
         alt.layer(
@@ -162,8 +162,10 @@ def _paths(colours: Colours, label: str, last: int, shown: int) -> alt.TopLevelM
             so_far.mark_line(strokeWidth=1.5, opacity=0.7, clip=True, strokeJoin="round").encode(
                 order="step:Q"
             ),
-            so_far.mark_circle(size=35, opacity=0.9, clip=True),
-            path.transform_filter("datum.step == step").mark_circle(size=220, opacity=1, clip=True),
+            so_far.mark_circle(size=35, opacity=0.9, clip=True).encode(tooltip=tooltip),
+            path.transform_filter("datum.step == step")
+            .mark_circle(size=220, opacity=1, clip=True)
+            .encode(tooltip=tooltip),
         )
         .add_params(scrubber(label, 0, last, shown))
         .properties(height=380)

@@ -35,7 +35,7 @@ def _grid(as_density: bool) -> alt.TopLevelMixin:
     size = alt.ExprRef("clamp(4000 / length(data('grid')), 8, 110)")
     return alt.layer(
         points.mark_rule(strokeWidth=2, opacity=0.6).encode(y2=alt.datum(0)),
-        source("exact").mark_line().encode(*drawn, tooltip=tooltip),
+        source("exact").mark_line().encode(*drawn),
         points.mark_circle(size=size, opacity=1),
     )
 
@@ -72,7 +72,7 @@ def _tosses(count: int) -> alt.TopLevelMixin:
         source("posteriors")
         .transform_filter("datum.step == step")
         .transform_calculate(series="'Posterior'")
-        .encode(x, y, colour, tooltip=series_tooltip("θ", "Density"))
+        .encode(x, y, colour)
     )
     # An unseen rule above the highest posterior holds the axis still, with room for the caption.
     headroom = source("posteriors").transform_aggregate(top="max(y)").transform_calculate(y="1.1 * datum.top")
@@ -82,6 +82,7 @@ def _tosses(count: int) -> alt.TopLevelMixin:
         posterior.transform_filter("datum.x >= 0.5").mark_area(opacity=0.25),
         source("prior").mark_line().encode(x, y, colour),
         posterior.mark_line(),
+        posterior.mark_circle(size=200, opacity=0).encode(tooltip=series_tooltip("θ", "Density")),
         caption.mark_text(align="left", fontSize=17, fontWeight="bold").encode(
             text="caption:N", x=alt.value(8), y=alt.value(12)
         ),

@@ -49,7 +49,7 @@ def _envelope(count: int) -> alt.TopLevelMixin:
     return (
         alt.layer(
             points.transform_filter("datum.step <= step").mark_circle(size=28, opacity=0.7),
-            source("curves").mark_line().encode(*channels, tooltip=tooltip),
+            source("curves").mark_line().encode(*channels),
             points.transform_filter("datum.step == step").mark_circle(size=200, opacity=1),
         )
         .add_params(scrubber("Candidates", 1, count, count))

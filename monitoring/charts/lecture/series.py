@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from monitoring.arrays import floats
 from monitoring.charts.chart import Chart, source, specification
+from monitoring.charts.hover import hovered, strips_layer
 from monitoring.charts.style import HEIGHT, colour_by, curve_colours
 
 Colours = tuple[tuple[str, str], ...]
@@ -56,12 +57,12 @@ def lines_chart(
 ) -> Chart:
     x = np.asarray(x)
     spec = _lines(tuple(curve_colours(series).items()), x_title, y_title, x.dtype.kind == "i", height)
-    return Chart(spec, {"lines": series_table(x, series)})
+    return hovered(spec, {"lines": series_table(x, series)}, x, series, x_title)
 
 
 @specification
 def _lines(colours: Colours, x_title: str, y_title: str, whole: bool, height: int) -> alt.TopLevelMixin:
-    lines: alt.Chart = (
+    lines = (
         source("lines")
         .mark_line()
         .encode(
@@ -74,10 +75,9 @@ def _lines(colours: Colours, x_title: str, y_title: str, whole: bool, height: in
                 scale=alt.Scale(domain=list(dict(colours)), range=[[1, 0], [9, 6], [3, 5]]),
                 legend=alt.Legend(title=None) if len(colours) > 1 else None,
             ),
-            tooltip=series_tooltip(x_title, y_title),
         )
     )
-    return lines.properties(height=height)
+    return alt.layer(lines, strips_layer()).properties(height=height)
 
 
 def bars_chart(

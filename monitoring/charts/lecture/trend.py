@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from monitoring.arrays import Floats, floats
 from monitoring.charts.chart import Chart, source, specification
 from monitoring.charts.density import below_marks, marks_layer, marks_table
-from monitoring.charts.lecture.series import Colours, series_table, series_tooltip
+from monitoring.charts.hover import hovered, strips_layer
+from monitoring.charts.lecture.series import Colours, series_table
 from monitoring.charts.style import HEIGHT, colour_by, curve_colours
 
 
@@ -32,7 +33,8 @@ def trend_chart(
     rules = marks_table({label: float(place(at)) for label, at in shown.items()}, *place(x[[0, -1]]))
     colours = colours or curve_colours(series)
     spec = _trend(tuple(colours.items()), x_title, y_title, log_x, from_zero, height)
-    return Chart(spec, {"lines": table.dropna(), "marks": rules | {"value": floats(list(shown.values()))}})
+    rules["value"] = floats(list(shown.values()))
+    return hovered(spec, {"lines": table.dropna(), "marks": rules}, x, series, x_title)
 
 
 @specification
@@ -44,9 +46,9 @@ def _trend(
         words = (
             "datum.value < 1e3 ? format(datum.value, '~f') : replace(format(datum.value, '~s'), 'G', 'bn')"
         )
-        scale, axis = alt.Scale(type="log", nice=False), alt.Axis(values=decades, labelExpr=words)
+        scale, axis = alt.Scale(type="log", nice=False), alt.Axis(values=decades, labelExpr=words, grid=False)
     else:
-        scale, axis = alt.Scale(nice=False, zero=False), alt.Axis(tickCount=6)
+        scale, axis = alt.Scale(nice=False, zero=False), alt.Axis(tickCount=6, grid=False)
     lines = (
         source("lines")
         .mark_line()
@@ -59,7 +61,6 @@ def _trend(
                 axis=alt.Axis(tickCount=5, format=".6~g"),
             ),
             colour_by("series", dict(colours), legend=len(colours) > 1),
-            tooltip=series_tooltip(x_title, y_title),
         )
     )
-    return alt.layer(lines, *marks_layer()).properties(height=height)
+    return alt.layer(lines, strips_layer(), *marks_layer()).properties(height=height)

@@ -9,6 +9,7 @@ import pandas as pd
 from monitoring.arrays import Floats
 from monitoring.charts.chart import Chart, source, specification
 from monitoring.charts.density import marks_layer, marks_table
+from monitoring.charts.hover import hovered, strips_layer
 from monitoring.charts.style import BLUE, HEIGHT, colour_by, decision_colours
 from monitoring.charts.trial.axes import size_title, truth_title
 from monitoring.trials.evaluate import OperatingCharacteristics
@@ -49,15 +50,10 @@ def truth_chart(
         "curve": np.repeat(list(curves), len(truths)),
         "result": np.concatenate(list(curves.values())),
     }
-    # One strip for each truth tells all the curves' values, wherever the pointer is above it.
-    lines = [[f"{name}: {value:{y_format}}" for value in values.tolist()] for name, values in curves.items()]
-    words = map("\n".join, zip([f"{x_title}: {truth:.6g}" for truth in truths.tolist()], *lines, strict=True))
-    sides = np.concatenate([truths[:1], (truths[1:] + truths[:-1]) / 2, truths[-1:]])
-    strips = {"left": sides[:-1], "right": sides[1:], "words": np.array(list(words))}
     palette = tuple((colours or dict.fromkeys(curves, BLUE)).items())
     spec = _curves(palette, x_title, y_title, y_format.endswith("%"), zero, height)
     tables = {"curves": table, "marks": marks_table(marks or {}, truths.min(), truths.max())}
-    return Chart(spec, tables, tables | {"strips": strips})
+    return hovered(spec, tables, truths, curves, x_title, y_format)
 
 
 def stopping_chart(result: OperatingCharacteristics, row: int = 0, *, height: int = HEIGHT) -> Chart:
@@ -89,8 +85,7 @@ def _curves(
         alt.Y("result:Q", title=y_title, scale=alt.Scale(zero=zero), axis=ticks),
         colour_by("curve", dict(colours), legend=len(colours) > 1),
     )
-    targets = source("strips").mark_rect(opacity=0).encode(x="left:Q", x2="right:Q", tooltip="words:N")
-    return alt.layer(*marks_layer(), curves.mark_line(), targets).properties(height=height)
+    return alt.layer(*marks_layer(), curves.mark_line(), strips_layer()).properties(height=height)
 
 
 @specification

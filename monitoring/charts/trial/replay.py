@@ -93,7 +93,8 @@ def _replay(
     below = alt.layer(
         source("extent").mark_point(opacity=0).encode(*axes),
         curve.mark_area(color=POSTERIOR, opacity=0.25),
-        curve.mark_line(color=POSTERIOR).encode(tooltip=tooltip),
+        curve.mark_line(color=POSTERIOR),
+        curve.mark_circle(size=200, opacity=0).encode(tooltip=tooltip),
         step.mark_rule(strokeDash=[4, 3], strokeWidth=1.5).encode(x="truth:Q"),
         step.mark_text(align="left", dy=-10, color=INK, fontSize=15).encode(
             text="words:N", x=alt.value(0), y=alt.value(0)

@@ -1,0 +1,43 @@
+"""Tooltips for curves. One on the line itself would tell its first point, wherever the pointer was."""
+
+import math
+from collections.abc import Mapping
+
+import altair as alt
+import numpy as np
+from numpy.typing import ArrayLike
+
+from monitoring.arrays import floats
+from monitoring.charts.chart import Chart, Specification, source
+from monitoring.charts.tables import Table
+
+_MOST_STRIPS = 101
+
+
+def hovered(
+    spec: Specification,
+    tables: Mapping[str, Table],
+    x: ArrayLike,
+    curves: Mapping[str, ArrayLike],
+    x_title: str,
+    y_format: str = "z.4g",
+) -> Chart:
+    """A chart with a `strips_layer`. Each strip tells every curve's value at one `x`, in Python's format."""
+    x = floats(x)
+    rows = np.arange(len(x) - 1, -1, -max(-(-len(x) // _MOST_STRIPS), 1))[::-1]
+    at = x[rows]
+    lines = [[f"{x_title}: {value:z,.6g}" for value in at.tolist()]]
+    for name, y in curves.items():
+        values = np.broadcast_to(floats(y), x.shape)[rows].tolist()
+        lines.append([f"\n{name}: {value:{y_format}}" * (not math.isnan(value)) for value in values])
+    sides = np.concatenate([x[:1], (at[1:] + at[:-1]) / 2, x[-1:]])
+    words = np.array([*map("".join, zip(*lines, strict=True))], dtype=str)
+    return Chart(spec, tables, {**tables, "strips": {"left": sides[:-1], "right": sides[1:], "words": words}})
+
+
+def strips_layer() -> alt.Chart:
+    """Unseen strips as high as the chart, which go over its curves."""
+    strips: alt.Chart = (
+        source("strips").mark_rect(opacity=0).encode(x="left:Q", x2="right:Q", tooltip="words:N")
+    )
+    return strips

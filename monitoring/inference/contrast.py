@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from monitoring.arrays import Booleans, Floats, Integers, floats
-from monitoring.inference.contrast_expansion import cumulants, standard_quantile
+from monitoring.inference.contrast_expansion import cumulants, standard_cdf, standard_quantile
 from monitoring.inference.contrast_integrals import cdf_tables, log_densities
 from monitoring.inference.contrast_nodes import Arm, Effect
 from monitoring.inference.contrast_quantiles import interpolate, solve
@@ -79,6 +79,15 @@ class Contrast(Distribution):
             return floats(self._tables(x.reshape(1))[0])
         return np.where(x <= low, 0.0, np.where(x >= high, 1.0, self._pointwise(cdf_tables, x)))
 
+    def quick_cdf(self, x: Floats) -> Floats:
+        """`cdf` to about 3e-5 from a series, for posteriors that are nearly normal; NaN for the others."""
+        if not self._cumulants:
+            return np.full(np.broadcast_shapes(x.shape, self._batch), np.nan)
+        mean, sd = self._scaled_moments()
+        with np.errstate(divide="ignore"):
+            scaled = x if self.effect == "difference" else np.log(x)
+        return standard_cdf((scaled - mean) / sd, *self._cumulants)
+
     def logpdf(self, x: ArrayLike) -> Floats:
         """Not accurate in relative terms where the density is under about 1e-15 of its peak."""
         x = floats(x)
@@ -121,6 +130,13 @@ class Contrast(Distribution):
             for rate in (self.treatment, self.control)
         )
         return treatment, control
+
+    @cached_property
+    def _cumulants(self) -> list[list[Floats]]:
+        """Each arm's; none for a mixture, whose shape a few cumulants do not tell."""
+        if any(arm.a.shape[-1] > 1 for arm in self._arms):
+            return []
+        return [cumulants(arm.a[..., 0], arm.b[..., 0], self.effect) for arm in self._arms]
 
     @cached_property
     def _batch(self) -> tuple[int, ...]:
@@ -170,9 +186,8 @@ class Contrast(Distribution):
     def _over_lattice(self, p: Floats, mean: Floats, sd: Floats) -> Floats:
         """Scaled quantiles, a row for each p: by a series where that serves, else from tables, else NaN."""
         found = np.full((len(p), mean.size), np.nan)
-        if all(arm.a.shape[-1] == 1 for arm in self._arms):
-            arms = (cumulants(arm.a[..., 0], arm.b[..., 0], self.effect) for arm in self._arms)
-            standard = standard_quantile(p.reshape(-1, *[1] * mean.ndim), *arms)
+        if self._cumulants:
+            standard = standard_quantile(p.reshape(-1, *[1] * mean.ndim), *self._cumulants)
             found = (mean + sd * standard).reshape(found.shape)
         left = np.flatnonzero(np.isnan(found).any(axis=0))
 

@@ -80,10 +80,8 @@ def _cdf_in_logs(rates: Mixture[Beta] | Mixture[Gamma], log: Floats) -> Floats:
 
 def _tile_covered(endpoint: Endpoint, world: Endpoint, tile: Statistic, mass: Floats, tails: Floats) -> float:
     rows, columns = np.nonzero(mass)
-    mass, ends = (
-        mass[rows, columns],
-        endpoint.posterior(tile).quantile(tails[:, None, None])[:, rows, columns],
-    )
+    every_end = endpoint.posterior(tile).quantile(tails[:, None, None])
+    mass, ends = mass[rows, columns], every_end[:, rows, columns]
     states = replace(tile, value=tile.value[rows, 0], control_value=tile.control_value[0, columns])
     assert isinstance(world, TwoArmBinary)
     if min(min(part.parameters) for part in world.prior + (world.control_prior or ())) < _STEEP:
@@ -94,7 +92,10 @@ def _tile_covered(endpoint: Endpoint, world: Endpoint, tile: Statistic, mass: Fl
         missed = np.abs(endpoint.posterior(states[edge]).cdf(ends[:, edge]) - tails[:, None]).sum(axis=0)
         if mass[edge] @ missed > 1e-4:
             return np.nan
-    below = _interpolated_cdf(world, world.posterior(tile), ends, rows, columns)
+    truth = world.posterior(tile)
+    below = truth.quick_cdf(every_end)[:, rows, columns]
+    if (skewed := np.isnan(below).any(axis=0)).any():
+        below[:, skewed] = _interpolated_cdf(world, truth, ends[:, skewed], rows[skewed], columns[skewed])
     side, left = np.nonzero(np.isnan(below))
     below[side, left] = world.posterior(states[left]).cdf(ends[side, left])
     return float(mass @ (below[1] - below[0]))

@@ -2,7 +2,7 @@
 
 The bare page has the same kind of control and as many charts, each a single line. The target is set against
 Streamlit as it comes, which collects garbage after every run. The dashboard turns that off, so the bare page
-is timed that way too. The three take turns, no value is used twice, and each first change is not counted.
+is timed that way too. The three take turns, no server sees a value twice, and a first change is not counted.
 """
 
 import shutil
@@ -18,6 +18,8 @@ from benchmarks.server import serving
 from benchmarks.timing import Row, duration
 from monitoring.ui.navigation import LECTURE_PAGES, TRIAL_PAGES
 
+Times = tuple[float, ...]
+ROUNDS = 3
 OFFLINE = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 CHART = '[data-testid="stVegaLiteChart"]'
 # The clock starts at the event and stops once the frame after the page's last change has been painted.
@@ -130,7 +132,8 @@ def _changes(page: Page, control: Control) -> Iterator[float]:
         yield _set(page, control.label, value, slider=control.slider)
 
 
-def _row(browser: Browser, name: str, dashboard: str, bare: Sequence[str]) -> Row:
+def _turns(browser: Browser, name: str, dashboard: str, bare: Sequence[str]) -> tuple[str, list[Times]]:
+    """What the bare page holds, and the times of each turn: ours, then those of the bare pages."""
     control = CONTROLS[name]
     with ExitStack() as pages:
         ours = pages.enter_context(_open(browser, f"{dashboard}/{name}".removesuffix("design")))
@@ -140,13 +143,11 @@ def _row(browser: Browser, name: str, dashboard: str, bare: Sequence[str]) -> Ro
         for address in bare:
             theirs = pages.enter_context(_open(browser, f"{address}/?charts={charts}&control={kind}"))
             turns.append(_changes(theirs, Control("Value", values, control.slider)))
-        own, plain, least = np.median(list(zip(*turns, strict=True))[1:], axis=0)
-    job = f"{(TRIAL_PAGES | LECTURE_PAGES)[name]}: “{control.label}”"
-    peer = f"{kind}, {charts} chart{'s' * (charts != 1)} ({duration(least)} with no collection)"
-    return Row(job, own, peer, plain, 1 / 1.5)
+        return f"{kind}, {charts} chart{'s' * (charts != 1)}", list(zip(*turns, strict=True))[1:]
 
 
-def run(names: Sequence[str] = tuple(CONTROLS)) -> list[Row]:
+def _round(names: Sequence[str]) -> list[tuple[str, list[Times]]]:
+    """With new servers and a new browser, so that nothing is left in a cache from an earlier round."""
     script = Path(__file__).with_name("bare_page.py")
     with (
         serving() as dashboard,
@@ -156,4 +157,15 @@ def run(names: Sequence[str] = tuple(CONTROLS)) -> list[Row]:
     ):
         path = shutil.which("chromium") or shutil.which("chromium-browser")
         with playwright.chromium.launch(executable_path=path, args=OFFLINE) as browser:
-            return [_row(browser, name, dashboard.address, (plain.address, least.address)) for name in names]
+            return [
+                _turns(browser, name, dashboard.address, (plain.address, least.address)) for name in names
+            ]
+
+
+def run(names: Sequence[str] = tuple(CONTROLS)) -> list[Row]:
+    rows = []
+    for name, *rounds in zip(names, *(_round(names) for _ in range(ROUNDS)), strict=True):
+        own, plain, least = np.median([turn for _, turns in rounds for turn in turns], axis=0)
+        job = f"{(TRIAL_PAGES | LECTURE_PAGES)[name]}: “{CONTROLS[name].label}”"
+        rows.append(Row(job, own, f"{rounds[0][0]} ({duration(least)} with no collection)", plain, 1 / 1.5))
+    return rows

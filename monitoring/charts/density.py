@@ -9,7 +9,7 @@ from monitoring.arrays import Floats, floats
 from monitoring.charts.chart import Chart, source, specification
 from monitoring.charts.hover import hovered, strips_layer
 from monitoring.charts.style import HEIGHT, colour_by, curve_colours
-from monitoring.charts.tables import Columns
+from monitoring.charts.tables import Columns, simplified
 from monitoring.inference.distributions import Distribution
 from monitoring.inference.mesh import SEED_PROBABILITIES, Interval, Mesh, resolve
 
@@ -53,15 +53,17 @@ def density_chart(
     for name, (x, y) in traced.items():
         over = np.pad(y > ceiling, 1, constant_values=True)
         seen, y = ~(over[:-2] & over[1:-1] & over[2:]), np.minimum(y, ceiling)
-        lines.append((name, 0, x[seen], y[seen]))
+        lines.append((name, len(lines), x[seen], y[seen]))
         for start, stop in shade.get(name, []):
             inside = (start <= x) & (x <= stop)
             areas.append((name, len(areas), x[inside], y[inside]))
     shown = {label: value for label, value in (marks or {}).items() if low <= value <= high}
     spec = _densities(tuple((colours or curve_colours(curves)).items()), dashed, underline, x_title, height)
-    tables = {"curves": _stack(lines), "shaded": _stack(areas), "marks": marks_table(shown, low, high)}
+    tables = {"curves": _stack(lines), "shaded": _stack(areas)}
+    sketch = {name: simplified(table, "piece", "value", "density") for name, table in tables.items()}
+    tables["marks"] = marks_table(shown, low, high)
     heights = {name: y[np.searchsorted(x, even[::4]).clip(max=len(x) - 1)] for name, (x, y) in traced.items()}
-    return hovered(spec, tables, even[::4], heights, x_title)
+    return hovered(spec, tables, even[::4], heights, x_title, sketch=sketch)
 
 
 def _window(curves: list[tuple[Interval, Floats]]) -> Interval:

@@ -11,7 +11,7 @@ from monitoring.arrays import floats
 from monitoring.charts.chart import Chart, Specification, source
 from monitoring.charts.tables import Table
 
-_MOST_STRIPS = 101
+_MOST_STRIPS = 45
 
 
 def hovered(
@@ -21,8 +21,13 @@ def hovered(
     curves: Mapping[str, ArrayLike],
     x_title: str,
     y_format: str = "z.4g",
+    *,
+    sketch: Mapping[str, Table] | None = None,
 ) -> Chart:
-    """A chart with a `strips_layer`. Each strip tells every curve's value at one `x`, in Python's format."""
+    """A chart with a `strips_layer`. Each strip tells every curve's value at one `x`, in Python's format.
+
+    `sketch` holds tables to draw in place of those of the same name.
+    """
     x = floats(x)
     rows = np.arange(len(x) - 1, -1, -max(-(-len(x) // _MOST_STRIPS), 1))[::-1]
     at = x[rows]
@@ -32,7 +37,8 @@ def hovered(
         lines.append([f"\n{name}: {value:{y_format}}" * (not math.isnan(value)) for value in values])
     sides = np.concatenate([x[:1], (at[1:] + at[:-1]) / 2, x[-1:]])
     words = np.array([*map("".join, zip(*lines, strict=True))], dtype=str)
-    return Chart(spec, tables, {**tables, "strips": {"left": sides[:-1], "right": sides[1:], "words": words}})
+    strips = {"left": sides[:-1], "right": sides[1:], "words": words}
+    return Chart(spec, tables, {**tables, **(sketch or {}), "strips": strips})
 
 
 def strips_layer() -> alt.Chart:

@@ -14,8 +14,10 @@ from monitoring.arrays import Booleans, Floats, Integers
 
 Columns = dict[str, NDArray[Any]]
 Table = pd.DataFrame | Columns
-# About a pixel, as a share of a chart's height.
-_UNSEEN = 0.003
+# About half a pixel, as a share of a chart's height.
+_UNSEEN = 0.0015
+# Where points must be spared, a tooth narrower than this share of the width counts for less than a bend.
+_NARROW = 0.02
 
 
 def take(table: Columns, rows: Booleans | Integers, names: Iterable[str] = ()) -> Columns:
@@ -40,11 +42,11 @@ def places(line: NDArray[Any]) -> tuple[Integers, Integers]:
     return lengths.repeat(lengths) - 1 - after, after
 
 
-def telling(line: NDArray[Any], x: Floats, *heights: Floats, most: int) -> Booleans:
-    """The points that give lines their shape: each line's ends, and at most `most` others.
+def telling(line: NDArray[Any], x: Floats, *heights: Floats, most: int | None = None) -> Booleans:
+    """The points that give lines their shape: each line's ends, and others, up to `most`.
 
     `heights` are shares of the chart's height. Each line is halved again and again, and a point is left out
-    if it and all that it stands for lie within a pixel of the chord, or as near as `most` allows.
+    if it and all that it stands for lie within half a pixel of the chord, or as near as `most` allows.
     """
     (before, after), own = places(line), np.arange(len(line))
     reach = before & -before
@@ -52,12 +54,23 @@ def telling(line: NDArray[Any], x: Floats, *heights: Floats, most: int) -> Boole
     width = x[right] - x[left]
     share = np.divide(x - x[left], width, out=np.zeros(len(x)), where=width > 0)
     gap = np.max([np.abs(y - y[left] - share * (y[right] - y[left])) for y in heights], axis=0)
+    if most and len(x) > most:
+        gap *= np.minimum(width / (_NARROW * np.ptp(x) or 1), 1)
     ends = (before == 0) | (after == 0)
     for level in range(int(reach.max(initial=0)).bit_length()):
         points = np.flatnonzero((reach == 1 << level) & ~ends)
         for parents in (left[points], right[points]):
             gap[parents] = np.maximum(gap[parents], gap[points])
     gap[ends] = 0
-    least = np.partition(gap, -most - 1)[-most - 1] if len(gap) > most else 0
+    least = np.partition(gap, -most - 1)[-most - 1] if most and len(gap) > most else 0
     kept: Booleans = ends | (gap > max(least, _UNSEEN))
     return kept
+
+
+def simplified(table: Columns, line: str, x: str, y: str) -> Columns:
+    """Lines on linear axes, less the points that make no difference to them."""
+    finite = table[y][np.isfinite(table[y])]
+    spread = np.ptp(finite) if len(finite) else 0
+    if not spread or len(finite) < len(table[y]):
+        return table
+    return take(table, telling(table[line], table[x], table[y] / spread))

@@ -120,15 +120,14 @@ def results_table(table: pd.DataFrame, design: Design, name: str = "results") ->
                 for column, title, chance in zip(table, titles, chances, strict=True)
             }
             st.dataframe(table, hide_index=True, column_config=formats, placeholder="–")
-        st.download_button(
-            ":gray[:small[Table (CSV)]]",
-            Chart({}, {name: table}).to_csv,
-            file_name=f"{name}.csv",
-            mime="text/csv",
-            key=f"table-{name}",
-            on_click="ignore",
-            type="tertiary",
-        )
+        table_download(table, name)
+
+
+def table_download(table: pd.DataFrame, name: str) -> None:
+    label, numbers = ":gray[:small[Table (CSV)]]", Chart({}, {name: table}).to_csv
+    st.download_button(
+        label, numbers, f"{name}.csv", "text/csv", f"table-{name}", on_click="ignore", type="tertiary"
+    )
 
 
 def _texts(column: "pd.Series[float]", chances: bool) -> list[str]:

@@ -31,12 +31,12 @@ def test_random_walks_keep_their_ends_and_their_shape(seed):
     lengths = rng.integers(1, 300, 12)
     line, x = np.repeat(np.arange(12), lengths), np.concatenate([np.arange(1.0 * n) for n in lengths])
     y = np.cumsum(rng.normal(0, 0.002, len(x)))
-    few, kept = telling(line, x, y, most=40), telling(line, x, y, most=len(x))
+    few, kept = telling(line, x, y, most=40), telling(line, x, y)
     assert few.sum() <= 40 + 24
-    assert kept.sum() < len(x) / 2
+    assert kept.sum() < 0.75 * len(x)
     for own in line == np.arange(12)[:, None]:
         assert few[own][[0, -1]].all()
-        assert np.interp(x[own], x[own & kept], y[own & kept]) == pytest.approx(y[own], abs=0.01)
+        assert np.interp(x[own], x[own & kept], y[own & kept]) == pytest.approx(y[own], abs=0.006)
 
 
 def test_no_points():

@@ -37,7 +37,7 @@ def drawn_tables(chart):
 
 @pytest.mark.parametrize("log_n", [False, True])
 @pytest.mark.parametrize("last", [30, 150, 500, 3000])
-def test_an_outline_passes_within_two_pixels_of_every_cell(last, log_n):
+def test_an_outline_passes_within_three_pixels_of_every_cell(last, log_n):
     chart = regions_chart(load_example("coin").replace(looks={"last": last}).section(), log_n=log_n)
     warp, height = np.log if log_n else np.asarray, np.ptp(chart.data["window"]["value"])
     runs = [run for _, run in drawn_tables(chart)["outlines"].groupby("run")]
@@ -51,7 +51,7 @@ def test_an_outline_passes_within_two_pixels_of_every_cell(last, log_n):
             if run["decision"].iloc[0] == cell.decision
             and run["edge"].iloc[0] <= cell.n <= run["edge"].iloc[-1]
         ]
-        assert min(misses) < 2 / 300 * height
+        assert min(misses) < 3 / 300 * height
 
 
 @pytest.mark.parametrize("last", [30, 150, 500, 3000])
@@ -61,8 +61,8 @@ def test_the_sketch_keeps_true_tooltips_and_each_paths_end(last):
     cells, drawn = chart.data["regions"], drawn_tables(chart)
     assert drawn["outlines"]["edge"].max() == cells["right"].max()
     assert len(drawn["regions"].merge(cells, on=["decision", "n", "from", "to"])) == len(drawn["regions"])
-    assert drawn["regions"]["n"].nunique() <= 40
+    assert drawn["regions"]["n"].nunique() <= 30
     assert drawn["regions"]["n"].max() == last
     ends = drawn["paths"].drop_duplicates("trial", keep="last").reset_index(drop=True)
     assert ends.equals(chart.data["ends"])
-    assert len(drawn["paths"]) <= 1700
+    assert len(drawn["paths"]) <= 1200

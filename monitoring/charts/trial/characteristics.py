@@ -11,6 +11,7 @@ from monitoring.charts.chart import Chart, source, specification
 from monitoring.charts.density import marks_layer, marks_table
 from monitoring.charts.hover import hovered, strips_layer
 from monitoring.charts.style import BLUE, HEIGHT, colour_by, decision_colours
+from monitoring.charts.tables import Columns, simplified
 from monitoring.charts.trial.axes import size_title, truth_title
 from monitoring.trials.evaluate import OperatingCharacteristics
 
@@ -45,7 +46,7 @@ def truth_chart(
 ) -> Chart:
     """Curves with a value for each of `result.truths`. `y_format` is Python's, for the tooltip."""
     truths, x_title = result.truths, truth_title(result.regions.endpoint)
-    table = {
+    table: Columns = {
         "truth": np.tile(truths, len(curves)),
         "curve": np.repeat(list(curves), len(truths)),
         "result": np.concatenate(list(curves.values())),
@@ -53,7 +54,8 @@ def truth_chart(
     palette = tuple((colours or dict.fromkeys(curves, BLUE)).items())
     spec = _curves(palette, x_title, y_title, y_format.endswith("%"), zero, height)
     tables = {"curves": table, "marks": marks_table(marks or {}, truths.min(), truths.max())}
-    return hovered(spec, tables, truths, curves, x_title, y_format)
+    sketch = {"curves": simplified(table, "curve", "truth", "result")}
+    return hovered(spec, tables, truths, curves, x_title, y_format, sketch=sketch)
 
 
 def stopping_chart(result: OperatingCharacteristics, row: int = 0, *, height: int = HEIGHT) -> Chart:

@@ -20,8 +20,8 @@ from monitoring.trials.design import Design
 Palette = tuple[tuple[str, str], ...]
 # An early bound further out than this would flatten all the others.
 FURTHEST_Z = 6.0
-DRAWN_POINTS = 900
-_MOST_DOTS, _HOVERED = 30, 12
+DRAWN_POINTS = 360
+_MOST_DOTS, _HOVERED = 30, 8
 _SMALL = [1e-9, 1e-6, 1e-4, 0.001, 0.01, 0.1]
 _POSTERIOR_TICKS = special.logit([*_SMALL, 0.5, *(1 - tail for tail in reversed(_SMALL))]).tolist()
 

@@ -16,8 +16,8 @@ Placing = Callable[[Floats], Floats]
 _MOST_ROWS = 500
 _MOST_POINTS = 20_000
 _SEPARATE_BARS = 40
-# A browser spends about 6 µs on each point of a line, and 50 µs on each shape that has a tooltip.
-_OUTLINE_POINTS, _PATH_POINTS, _HOVERED_LOOKS = 600, 1_500, 40
+# A browser spends up to 25 µs on each point of a line, and 50 µs on each shape that has a tooltip.
+_OUTLINE_POINTS, _PATH_POINTS, _HOVERED_LOOKS = 360, 1_000, 30
 # A narrower cell, as a share of the chart's width, cannot be seen as a step.
 _STEP = 1 / 210
 _NO_PATHS: Columns = {
@@ -63,7 +63,10 @@ def region_tables(
     lines = lines | {"value": lines["value"].clip(*window)}
     across = floats(n).min(initial=left[0]) if log_n else 0.0, floats(n).max(initial=right[-1])
     several = ends.sum() > 1
-    return _framed(cells, across, window, marks) | {
+    tables = _framed(cells, across, window, marks)
+    if paths is None:
+        return tables
+    return tables | {
         "paths": lines if several else _NO_PATHS,
         "ends": take(lines, ends) if several else _NO_PATHS,
         "path": _NO_PATHS if several else lines,

@@ -45,7 +45,7 @@ def regions_chart(
     axis = axis or best_axis(section)
     tables = region_tables(section, axis, paths=paths, crossing=crossing, marks=marks, log_n=log_n)
     drawn = sketch(tables, log_n=log_n, log_y=is_logarithmic(section, axis))
-    return Chart(_regions(*region_style(section, axis), log_n, height), tables, drawn)
+    return Chart(_regions(*region_style(section, axis), log_n, paths is not None, height), tables, drawn)
 
 
 def monitored_path(result: Monitoring) -> pd.DataFrame:
@@ -63,7 +63,7 @@ def plane_chart(section: Section, *, point: tuple[float, float] | None = None, h
         f"Events among {frame.control_size:,.0f} on control",
         f"Events among {frame.size:,.0f} on treatment",
     )
-    spec = _regions(region_style(section, "statistic")[0], *titles, False, False, height)
+    spec = _regions(region_style(section, "statistic")[0], *titles, False, False, True, height)
     return Chart(spec, tables, sketch(tables))
 
 
@@ -139,7 +139,7 @@ def path_layers(colours: Colours) -> list[alt.Chart]:
 
 @specification
 def _regions(
-    colours: Colours, x_title: str, y_title: str, log_y: bool, log_n: bool, height: int
+    colours: Colours, x_title: str, y_title: str, log_y: bool, log_n: bool, paths: bool, height: int
 ) -> alt.TopLevelMixin:
-    layers = *region_layers(colours, x_title, y_title, log_y, log_n), *path_layers(colours)
+    layers = *region_layers(colours, x_title, y_title, log_y, log_n), *path_layers(colours) * paths
     return alt.layer(*layers).properties(height=height)

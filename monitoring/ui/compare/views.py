@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from monitoring.charts.chart import Chart
 from monitoring.charts.trial.comparison import (
     DRAWN_POINTS,
     FURTHEST_Z,
@@ -30,7 +29,7 @@ from monitoring.ui.current import adopt
 from monitoring.ui.optimal import chosen_weights
 from monitoring.ui.summary_panel import small_table
 from monitoring.ui.text import escape
-from monitoring.ui.trial import chance_text, value_text
+from monitoring.ui.trial import chance_text, table_download, value_text
 
 _SCALES = {
     "z": "z",
@@ -49,15 +48,9 @@ def _gap(entry: Contender, weights: tuple[tuple[float, float], ...]) -> Gap:
     return gap(entry, weights=dict(weights))
 
 
-def _download(table: pd.DataFrame, name: str) -> None:
-    label, numbers = ":gray[:small[Table (CSV)]]", Chart({}, {name: table}).to_csv
-    st.download_button(
-        label, numbers, f"{name}.csv", "text/csv", f"table-{name}", on_click="ignore", type="tertiary"
-    )
-
-
 def summary_table(comparison: Comparison) -> None:
-    table, asked, unit = comparison.summary, comparison.design.question, comparison.design.endpoint.unit
+    asked, unit = comparison.design.question, comparison.design.endpoint.unit
+    rows = [it.row for it in comparison.contenders]
     null, alternative = (f"if θ is {value_text(value)}" for value in (asked.null, asked.alternative))
     columns: dict[str, tuple[str, Callable[..., str]]] = {
         "design": ("Design", str),
@@ -70,12 +63,12 @@ def summary_table(comparison: Comparison) -> None:
         "maximum_n": ("Maximum", number),
         "futility": ("Futility stops", str),
     }
-    if not (table.futility == "non-binding").any():
+    if all(row["futility"] != "non-binding" for row in rows):
         del columns["alpha_overruled"]
-    cells = ([*map(written, table[key])] for key, (_, written) in columns.items())
+    cells = ([written(row[key]) for key, (_, written) in columns.items()] for row in rows)
     with st.container(gap=None):
-        small_table([title for title, _ in columns.values()], zip(*cells, strict=True))
-        _download(table, "comparison")
+        small_table([title for title, _ in columns.values()], cells)
+        table_download(comparison.summary, "comparison")
 
 
 def thresholds(comparison: Comparison) -> None:
@@ -120,12 +113,12 @@ def boundaries(comparison: Comparison) -> str:
     table, control = comparison.boundaries, comparison.contenders[0].control
     captions = {
         "Each point is the least extreme result that stops the trial.": True,
-        "Dashed lines are stops without a finding.": not table.finding.all(),
+        "Dashed lines are stops without a finding.": not table["finding"].to_numpy().all(),
         "Fine teeth are smoothed; the CSV has every look.": len(table) > DRAWN_POINTS,
         "The p-value is that of z, with no adjustment.": scale == "p_value",
         "The axis is stretched near 0 and 1.": scale == "posterior",
         f"Bounds beyond z = ±{FURTHEST_Z:g} are not drawn.": scale != "count"
-        and table.z.abs().max() > FURTHEST_Z,
+        and (abs(table["z"].to_numpy()) > FURTHEST_Z).any(),
         f"Boundaries are for the control arm's expected result at {control}.": control is not None,
     }
     st.caption(" ".join(text for text, applies in captions.items() if applies))
@@ -177,7 +170,7 @@ def best_possible(comparison: Comparison) -> str:
         ]
         with st.container(gap=None):
             small_table(header, rows)
-            _download(pd.DataFrame([it.row for it in gaps]), "best-possible")
+            table_download(pd.DataFrame([it.row for it in gaps]), "best-possible")
     own = gaps[0] if gaps and gaps[0].name == comparison.contenders[0].name else None
     if own is None:
         return reasons[0]

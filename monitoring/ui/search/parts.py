@@ -18,6 +18,7 @@ from monitoring.ui.text import escape, refusals
 from monitoring.ui.trial import in_python, regions_caption, results_table
 
 _HEIGHT = 370
+_UNFOLDED_LOOKS = 50
 
 
 def show_calibrate(design: Design) -> None:
@@ -55,8 +56,13 @@ def _calibrated_tables(found: Calibration) -> None:
     design = found.design
     st.subheader("The calibrated design", anchor=False)
     st.markdown(escape(" ".join(design.describe()[2:])))
-    st.caption(f"The table gives the {design.endpoint.statistic_name} at which the trial stops.")
-    results_table(design.protocol_table(), design, "boundaries")
+    about = f"The {design.endpoint.statistic_name} at which the trial stops"
+    if len(design.looks) <= _UNFOLDED_LOOKS:
+        st.caption(f"{about}:")
+        results_table(design.protocol_table(), design, "boundaries")
+    elif (fold := st.expander(f"{about}, look by look", key="search-looks", on_change="rerun")).open:
+        with fold:
+            results_table(design.protocol_table(), design, "boundaries")
     st.subheader("The error at each null", anchor=False)
     words = {"error": "Error", "error_followed": "Error with every rule followed"}
     table = found.table.assign(**{key: found.table[key].map("{:.3%}".format) for key in words})

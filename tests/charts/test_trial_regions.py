@@ -60,9 +60,15 @@ def test_the_sketch_keeps_true_tooltips_and_each_paths_end(last):
     chart = regions_chart(design.section(), paths=design.simulate([0.5], trials=100, rng=1).paths())
     cells, drawn = chart.data["regions"], drawn_tables(chart)
     assert drawn["outlines"]["edge"].max() == cells["right"].max()
-    assert len(drawn["regions"].merge(cells, on=["decision", "n", "from", "to"])) == len(drawn["regions"])
-    assert drawn["regions"]["n"].nunique() <= 30
-    assert drawn["regions"]["n"].max() == last
+    strips, table = drawn["strips"], design.boundaries().set_index("n")
+    assert len(strips) <= 40
+    assert strips["words"].iloc[-1].startswith(f"Observations: {last:,}\n")
+    for strip in strips.itertuples():
+        told = dict(line.split(": ") for line in strip.words.splitlines())
+        n = int(told["Observations"].replace(",", ""))
+        assert strip.left < n < strip.right
+        least = table.loc[n, "heads_from"] / (n if last > 60 else 1)
+        assert float(told["heads"].split(" to ")[0]) == pytest.approx(least, abs=1e-4)
     ends = drawn["paths"].drop_duplicates("trial", keep="last").reset_index(drop=True)
     assert ends.equals(chart.data["ends"])
     assert len(drawn["paths"]) <= 1200

@@ -17,7 +17,7 @@ _MOST_ROWS = 500
 _MOST_POINTS = 20_000
 _SEPARATE_BARS = 40
 # A browser spends up to 25 µs on each point of a line, and 50 µs on each shape that has a tooltip.
-_OUTLINE_POINTS, _PATH_POINTS, _HOVERED_LOOKS = 360, 1_000, 30
+_OUTLINE_POINTS, _PATH_POINTS, _HOVERED_LOOKS = 360, 1_000, 40
 # A narrower cell, as a share of the chart's width, cannot be seen as a step.
 _STEP = 1 / 210
 _NO_PATHS: Columns = {
@@ -87,11 +87,14 @@ def plane_tables(section: Section, point: tuple[float, float] | None) -> dict[st
     return tables
 
 
-def sketch(tables: Mapping[str, Columns], *, log_n: bool = False, log_y: bool = False) -> dict[str, Columns]:
+def sketch(
+    tables: Mapping[str, Columns], x_title: str, *, log_n: bool = False, log_y: bool = False
+) -> dict[str, Columns]:
     """What `region_layers` and `path_layers` draw: no more detail than a screen can show."""
     cells, window = tables["regions"], tables["window"]
     across, up = _shares(window["n"], log=log_n), _shares(window["value"], log=log_y)
-    drawn = dict(tables) | {"outlines": _outlines(cells, across, up), "regions": _targets(cells)}
+    drawn = {name: table for name, table in tables.items() if name != "regions"}
+    drawn |= {"outlines": _outlines(cells, across, up), "strips": _strips(cells, x_title)}
     if len((paths := tables.get("paths", _NO_PATHS))["n"]) > _PATH_POINTS:
         kept = telling(paths["trial"], across(paths["n"]), up(paths["value"]), most=_PATH_POINTS)
         drawn["paths"] = take(paths, kept)
@@ -119,14 +122,22 @@ def _outlines(cells: Columns, across: Placing, up: Placing) -> Columns:
     return take(points, kept | wide[row])
 
 
-def _targets(cells: Columns) -> Columns:
+def _strips(cells: Columns, x_title: str) -> Columns:
     """The tooltips of looks at even strides back from the last, each widened to the one before it."""
-    looks, place = np.unique(cells["n"], return_inverse=True)
+    looks, first, place = np.unique(cells["n"], return_index=True, return_inverse=True)
     stride = -(-len(looks) // _HOVERED_LOOKS) or 1
-    lefts = np.empty(len(looks))
-    lefts[place] = cells["left"]
-    widened = cells | {"left": lefts[np.maximum(place - stride + 1, 0)]}
-    return take(widened, (len(looks) - 1 - place) % stride == 0)
+    shown = np.arange(len(looks) - 1, -1, -stride)[::-1]
+    words = {look: f"{x_title}: {looks[look]:,.10g}" for look in shown.tolist()}
+    told = take(cells | {"look": place}, np.isin(place, shown), ("look", "decision", "from", "to"))
+    for look, decision, *ends in zip(*(column.tolist() for column in told.values()), strict=True):
+        words[look] += f"\n{decision}: " + " to ".join(
+            f"{end:z.5g}".replace("inf", "∞") for end in dict.fromkeys(ends)
+        )
+    return {
+        "left": cells["left"][first[np.maximum(shown - stride + 1, 0)]],
+        "right": cells["right"][first[shown]],
+        "words": np.array([*words.values()], dtype=str),
+    }
 
 
 def is_logarithmic(section: Section, axis: Axis) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from monitoring.charts.chart import Chart, source, specification
+from monitoring.charts.hover import strips_layer
 from monitoring.charts.style import AS_GIVEN, HEIGHT, colour_by, decision_colours
 from monitoring.charts.trial.axes import capital, size_title
 from monitoring.charts.trial.region_tables import Axis, is_logarithmic, plane_tables, region_tables, sketch
@@ -44,7 +45,9 @@ def regions_chart(
     """
     axis = axis or best_axis(section)
     tables = region_tables(section, axis, paths=paths, crossing=crossing, marks=marks, log_n=log_n)
-    drawn = sketch(tables, log_n=log_n, log_y=is_logarithmic(section, axis))
+    drawn = sketch(
+        tables, size_title(section.regions.endpoint), log_n=log_n, log_y=is_logarithmic(section, axis)
+    )
     return Chart(_regions(*region_style(section, axis), log_n, paths is not None, height), tables, drawn)
 
 
@@ -64,7 +67,7 @@ def plane_chart(section: Section, *, point: tuple[float, float] | None = None, h
         f"Events among {frame.size:,.0f} on treatment",
     )
     spec = _regions(region_style(section, "statistic")[0], *titles, False, False, True, height)
-    return Chart(spec, tables, sketch(tables))
+    return Chart(spec, tables, sketch(tables, titles[0]))
 
 
 def region_style(section: Section, axis: Axis) -> tuple[Colours, str, str, bool]:
@@ -79,7 +82,7 @@ def region_style(section: Section, axis: Axis) -> tuple[Colours, str, str, bool]
 def region_layers(
     colours: Colours, x_title: str, y_title: str, log_y: bool, log_n: bool = False
 ) -> list[alt.Chart]:
-    """The axes and the regions, from the tables "window", "outlines", "regions" and "levels"."""
+    """The axes and the regions, from the tables "window", "outlines", "strips" and "levels"."""
     # Scales that follow the window alone spare the browser the regions while only a path changes.
     x, y = (
         alt.Scale(
@@ -102,18 +105,13 @@ def region_layers(
             "value:Q", title=y_title, scale=y, axis=alt.Axis(tickCount=6, format=",.6~g", labelOverlap=True)
         ),
     )
-    heights = alt.Y("low:Q", stack=None), alt.Y2("high:Q")
-    cells, areas = (
-        source("regions").encode(*heights),
-        source("outlines").encode(*heights).mark_area(opacity=0.48, **AS_GIVEN),
-    )
-    tooltip = ["decision:N", alt.Tooltip("n:Q", title=x_title, format=",")]
-    tooltip += [alt.Tooltip(f"{end}:Q", format=".5~g") for end in ("from", "to")]
+    areas = source("outlines").mark_area(opacity=0.48, **AS_GIVEN)
+    areas = areas.encode(alt.Y("low:Q", stack=None), y2="high:Q", x="edge:Q", detail="run:N")
     levels = source("levels").encode(y="value:Q")
     return [
         window,
-        areas.encode(colour_by("decision", dict(colours)), x="edge:Q", detail="run:N"),
-        cells.mark_rect(opacity=0).encode(x="left:Q", x2="right:Q", tooltip=tooltip),
+        areas.encode(colour_by("decision", dict(colours))),
+        strips_layer(),
         levels.mark_rule(strokeDash=[4, 3], strokeWidth=1.5),
         levels.mark_text(align="right", dx=-34, dy=-9, color=INK).encode(text="mark:N", x=alt.value("width")),
     ]

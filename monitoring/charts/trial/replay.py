@@ -8,7 +8,7 @@ from monitoring.arrays import floats
 from monitoring.charts.chart import Chart, source, specification
 from monitoring.charts.lecture.series import scrubber
 from monitoring.charts.style import POSTERIOR
-from monitoring.charts.trial.axes import capital
+from monitoring.charts.trial.axes import capital, size_title
 from monitoring.charts.trial.region_tables import is_logarithmic, region_tables, sketch
 from monitoring.charts.trial.regions import (
     INK,
@@ -66,7 +66,7 @@ def replay_chart(section: Section, result: Monitoring, truth: float, *, log_n: b
     }
     spec = _replay(*region_style(section, axis), log_n, capital(endpoint.scale.name))
     slider = scrubber("Step ", 1, len(steps), len(steps)).param.to_dict()
-    drawn = sketch(tables, log_n=log_n, log_y=is_logarithmic(section, axis))
+    drawn = sketch(tables, size_title(endpoint), log_n=log_n, log_y=is_logarithmic(section, axis))
     return Chart({**spec, "params": [slider]}, tables, drawn)
 
 

@@ -14,7 +14,8 @@ from monitoring.ui.editor.draft import mark_changed
 Key = str | int
 # Three boxes must fit across a narrow panel, and most are required, so saying so is only noise.
 STYLE = """<style>
-[data-testid="stColumn"]:has(> * > [class*="st-key-edit-"]) {min-width: 0 !important}
+.stHorizontalBlock > [class*="st-key-edit-"]:has(input) {min-width: 0 !important; flex: 1 1 0 !important}
+.stHorizontalBlock > [class*="st-key-edit-"]:has(.stSelectbox) {flex: 1.45 1 0 !important}
 .st-key-edit_part button {padding-inline: clamp(0.4rem, 0.85vw, 1rem)}
 [data-testid="stWidgetLabelRequired"] {display: none}
 </style>"""
@@ -35,10 +36,11 @@ class Form:
     def at(self, place: DeltaGenerator) -> "Form":
         return replace(self, place=place)
 
-    def row(self, *widths: float) -> list["Form"]:
-        """Side by side, even on a phone."""
-        columns = self.place.columns(widths, gap="xsmall", vertical_alignment="bottom", wrap=False)
-        return [self.at(column) for column in columns]
+    def row(self) -> "Form":
+        """For controls side by side, even on a phone."""
+        return self.at(
+            self.place.container(horizontal=True, wrap=False, vertical_alignment="bottom", gap="xsmall")
+        )
 
     def value(self, key: Key, default: Any = None) -> Any:
         return self.table.get(key, default) if isinstance(self.table, dict) else self.table[key]

@@ -55,10 +55,10 @@ def looks_form(form: Form, key: str, design: Design, label: str = "Looks") -> No
 
     form.select(label, f"{key}_spacing", _SPACINGS, "even" if isinstance(looks, dict) else "listed", respace)
     if isinstance(looks, dict):
-        first, every, last = form.within(key).row(1, 1, 1)
-        first.number("First", "first", blank=f"{looks.get('every', 1):g}")
-        every.number("Then every", "every", blank="1")
-        last.number("Last", "last", step=10.0)
+        row = form.within(key).row()
+        row.number("First", "first", blank=f"{looks.get('every', 1):g}")
+        row.number("Then every", "every", blank="1")
+        row.number("Last", "last", step=10.0)
     else:
         form.numbers(
             f"{capital(unit)} at each look", key, listed=True, help="Running totals, such as 20, 40, 60."

@@ -73,9 +73,9 @@ def _outcome(form: Form, design: Design) -> None:
         own.number("Standard deviation of one observation", "sd", blank="unknown", help=about)
     if endpoint.two_arms:
         own.table.setdefault("allocation", [1, 1])
-        treatment, control = own.within("allocation").row(1, 1)
-        treatment.number("Allocated to treatment", 0)
-        control.number("To control", 1)
+        row = own.within("allocation").row()
+        row.number("Allocated to treatment", 0)
+        row.number("To control", 1)
     form.text("Name of the design", "name", design.name)
     form.paragraph("Notes", "notes")
 
@@ -128,8 +128,9 @@ def _plan(form: Form, design: Design) -> None:
     )
     form.table.setdefault("planning", {})
     planning = form.within("planning")
-    for box, key in zip(planning.row(1, 1), ("null", "alternative"), strict=True):
-        box.number(key.capitalize(), key, step=0.05, blank=f"{getattr(asked, key):g}")
+    row = planning.row()
+    for key in ("null", "alternative"):
+        row.number(key.capitalize(), key, step=0.05, blank=f"{getattr(asked, key):g}")
     if asked.control is not None or "control" in planning.table:
         label = f"True control {'rate' if endpoint.space == 'plane' else 'value'}"
         planning.number(label, "control", step=0.05, blank=f"{asked.control or 0:g}")
@@ -146,13 +147,13 @@ def _plan(form: Form, design: Design) -> None:
     )
     if form.optional("Accrual and timing", "accrual", lambda: start, help="Gives each look's expected date."):
         accrual = form.within("accrual")
-        rate, delay = accrual.row(1, 1)
-        rate.number("Patients a month", "rate")
-        delay.number("Months to outcome", "delay", blank="0")
+        row = accrual.row()
+        row.number("Patients a month", "rate")
+        row.number("Months to outcome", "delay", blank="0")
         if survival:
-            patients, median = accrual.row(1, 1)
-            patients.number("Patients in all", "patients", step=10.0)
-            median.number("Control median, months", "control_median")
+            row = accrual.row()
+            row.number("Patients in all", "patients", step=10.0)
+            row.number("Control median, months", "control_median")
             accrual.number("Share who drop out in a year", "dropout", step=0.01, blank="0")
         accrual.date("First patient", "start")
 

@@ -44,9 +44,9 @@ def prior_form(form: Form, key: str, endpoint: Endpoint, families: tuple[str, ..
             one = one.at(form.place.container(border=True, gap="xsmall"))
         _part_form(one, endpoint, families or endpoint.families)
         if len(parts.table) > 1:
-            weight, remove = one.row(3, 2)
-            weight.number("Weight", "weight", step=0.1, blank="1", help="Weights are scaled to sum to 1.")
-            remove.button("Remove", "remove", partial(_remove, parts.table, part), icon=":material/delete:")
+            row = one.row()
+            row.number("Weight", "weight", step=0.1, blank="1", help="Weights are scaled to sum to 1.")
+            row.button("Remove", "remove", partial(_remove, parts.table, part), icon=":material/delete:")
     if "flat" not in parts.table[0]:
         parts.button(
             "Mix in another part",
@@ -77,9 +77,9 @@ def _part_form(form: Form, endpoint: Endpoint, families: tuple[str, ...]) -> Non
     if "_way" in part:
         _statement_form(form, wording, endpoint.unit)
     elif parameters:
-        boxes = form.within(family).row(*[1] * len(parameters))
-        for index, (box, label) in enumerate(zip(boxes, parameters, strict=True)):
-            box.number(label, index, step=0.05 if wording.in_logs else 1.0)
+        row = form.within(family).row()
+        for index, label in enumerate(parameters):
+            row.number(label, index, step=0.05 if wording.in_logs else 1.0)
 
 
 def _statement_form(form: Form, wording: Wording, unit: str) -> None:
@@ -97,13 +97,13 @@ def _statement_form(form: Form, wording: Wording, unit: str) -> None:
         "high": "and",
         "ratio": "Hazard ratio",
     }
-    stated = replace(form.within("_stated"), after=partial(_apply, part, wording))
+    stated = replace(form.within("_stated"), after=partial(_apply, part, wording)).row()
     keys = [key for key in labels if key in stated.table]
-    for box, key in zip(stated.row(*[1] * len(keys)), keys, strict=True):
+    for key in keys:
         # An emptied box must keep its place, so the key stays.
-        bound = box.bind(key, box.value(key), partial(stated.table.__setitem__, key))
+        bound = stated.bind(key, stated.value(key), partial(stated.table.__setitem__, key))
         step = 1.0 if key in ("worth", "percent") else 0.05
-        box.place.number_input(labels[key], value=None, step=step, format="%g", required=True, **bound)
+        stated.place.number_input(labels[key], value=None, step=step, format="%g", required=True, **bound)
     if way in _STANCES:
         form.place.caption(_STANCES[way])
 

@@ -41,9 +41,7 @@ def rules_form(form: Form, design: Design) -> None:
     for index, rule in enumerate(rules.table):
         card = rules.within(index).at(form.place.container(border=True, gap="xsmall", key=f"rule-{index}"))
         kind = rule_kind(rule)
-        top = card.at(
-            card.place.container(horizontal=True, wrap=False, vertical_alignment="center", gap="xsmall")
-        )
+        top = card.row()
         label = f"Decision of rule {index + 1}"
         ending_name(top, label, "decision", label_visibility="collapsed", placeholder="Decision")
         if index:
@@ -113,17 +111,15 @@ def _criterion(form: Form, design: Design) -> None:
         value = (old[0] if isinstance(old, list) else old) or 0
         table[new] = [value, round(value + 10 * step, 12)] if new == "between" else value
 
-    listed = isinstance(table.get("probability"), list)
+    row = form.row()
+    row.select("Chance of", "region", _REGIONS, region, change)
     if region == "between":
-        side, *ends = form.row(15, 9, 9)
-        for index, (end, label) in enumerate(zip(ends, ("From", "To"), strict=True)):
-            end.within("between").number(label, index, step=step)
-        threshold = form
+        for index, label in enumerate(("From", "To")):
+            row.within("between").number(label, index, step=step)
     else:
-        side, margin, threshold = (*form.row(1, 1), form) if listed else form.row(13, 9, 11)
-        margin.number("Value", region, step=step)
-    side.select("Chance of", "region", _REGIONS, region, change)
-    threshold.numbers("Exceeds", "probability", help=_PER_LOOK)
+        row.number("Value", region, step=step)
+    own_line = region == "between" or isinstance(table.get("probability"), list)
+    (form if own_line else row).numbers("Exceeds", "probability", help=_PER_LOOK)
 
 
 def _criteria(form: Form, design: Design) -> None:
@@ -145,18 +141,18 @@ def _endings() -> dict[str, str]:
 
 def _predictive(form: Form, design: Design) -> None:
     form.choice("Chance that the last look decides", "predictive", _endings())
-    side, threshold = form.row(1, 1)
-    key = _which_key(side, "Is", {"under": "under", "over": "over"})
-    threshold.numbers("Threshold", key, help=_PER_LOOK)
+    row = form.row()
+    key = _which_key(row, "Is", {"under": "under", "over": "over"})
+    row.numbers("Threshold", key, help=_PER_LOOK)
 
 
 def _fixed(form: Form, design: Design) -> None:
     options = {"z_at_least": "z at least", "z_at_most": "z at most"}
     if design.endpoint.space == "count":
         options |= {"at_least": "Count at least", "at_most": "Count at most"}
-    side, null = form.row(3, 2)
-    key = _which_key(side, "Stop with", options)
-    null.number("Null", "null", step=truth_step(design), blank="none")
+    row = form.row()
+    key = _which_key(row, "Stop with", options)
+    row.number("Null", "null", step=truth_step(design), blank="none")
     form.numbers("Boundary", key, help="One value, or one for each of the rule's looks.")
 
 
@@ -174,27 +170,27 @@ def _family(form: Form, label: str, key: str, families: Mapping[str, str]) -> No
 
 
 def _claim(form: Form, design: Design) -> None:
-    null, direction = form.row(2, 3)
-    null.number("Null", "null", step=truth_step(design))
-    direction.choice("Claims θ is", "direction", _DIRECTIONS)
+    row = form.row()
+    row.number("Null", "null", step=truth_step(design))
+    row.choice("Claims θ is", "direction", _DIRECTIONS)
 
 
 def _boundary(form: Form, design: Design) -> None:
     _family(form, "Boundary", "boundary", BOUNDARIES)
     _claim(form, design)
-    alpha, sides = form.row(2, 3)
-    alpha.number("Alpha", "alpha", step=0.005)
+    row = form.row()
+    row.number("Alpha", "alpha", step=0.005)
     two = "With two sides, alpha is the total, and a second rule has the other side."
-    sides.choice("Sides", "sides", {1: "One-sided", 2: "Two-sided"}, 1, help=two)
+    row.choice("Sides", "sides", {1: "One-sided", 2: "Two-sided"}, 1, help=two)
     if design.endpoint.kind == "binary":
         form.check("Exact binomial", "exact", help="Spend alpha by the count's own distribution, not by z.")
 
 
 def _beta_spending(form: Form, design: Design) -> None:
     _family(form, "Spending", "beta_spending", SPENDING_FAMILIES)
-    partner, power = form.row(3, 2)
-    partner.choice("Partner", "partner", _endings(), help="The decision of a group-sequential boundary.")
-    power.number("Power", "power", step=0.05)
+    row = form.row()
+    row.choice("Partner", "partner", _endings(), help="The decision of a group-sequential boundary.")
+    row.number("Power", "power", step=0.05)
 
 
 def _bayes_factor(form: Form, design: Design) -> None:
@@ -205,8 +201,9 @@ def _bayes_factor(form: Form, design: Design) -> None:
 def _sprt(form: Form, design: Design) -> None:
     form.choice("Accepts", "sprt", {"alternative": "The alternative", "null": "The null"})
     for keys, step in ((("null", "alternative"), truth_step(design)), (("alpha", "power"), 0.005)):
-        for box, key in zip(form.row(1, 1), keys, strict=True):
-            box.number(key.capitalize(), key, step=step)
+        row = form.row()
+        for key in keys:
+            row.number(key.capitalize(), key, step=step)
 
 
 def _extras(form: Form, kind: str, design: Design) -> None:

@@ -73,7 +73,10 @@ def _draws(label: str, steps: int, default: int) -> Control:
 ALPHAS = [0.011 + step / 250 for step in range(6)]
 CONTROLS = {
     "design": Control("Exceeds", [0.951 + step / 500 for step in range(6)]),
+    # A threshold is a new cut of the same posterior probabilities, while a region needs new ones.
+    "design/region": Control("Value", [0.495 - step / 500 for step in range(6)]),
     "simulate": _draws("Trials", 4, 2),
+    "simulate/truth": Control("True success probability", [0.503 + step / 200 for step in range(6)]),
     "compare": Control("Two-sided α", ALPHAS),
     "search": Control("Error, α", ALPHAS),
     "monitor": Control("Type outcomes", [1, 0] * 3),
@@ -134,9 +137,9 @@ def _changes(page: Page, control: Control) -> Iterator[float]:
 
 def _turns(browser: Browser, name: str, dashboard: str, bare: Sequence[str]) -> tuple[str, list[Times]]:
     """What the bare page holds, and the times of each turn: ours, then those of the bare pages."""
-    control = CONTROLS[name]
+    control, page = CONTROLS[name], name.split("/")[0]
     with ExitStack() as pages:
-        ours = pages.enter_context(_open(browser, f"{dashboard}/{name}".removesuffix("design")))
+        ours = pages.enter_context(_open(browser, f"{dashboard}/{page}".removesuffix("design")))
         charts, kind = ours.locator(CHART).count(), "slider" if control.slider else "box"
         values = [step / 10 if control.slider else step for step in (1, 2, 3, 7, 8, 9)]
         turns = [_changes(ours, control)]
@@ -166,6 +169,6 @@ def run(names: Sequence[str] = tuple(CONTROLS)) -> list[Row]:
     rows = []
     for name, *rounds in zip(names, *(_round(names) for _ in range(ROUNDS)), strict=True):
         own, plain, least = np.median([turn for _, turns in rounds for turn in turns], axis=0)
-        job = f"{(TRIAL_PAGES | LECTURE_PAGES)[name]}: “{CONTROLS[name].label}”"
+        job = f"{(TRIAL_PAGES | LECTURE_PAGES)[name.split('/')[0]]}: “{CONTROLS[name].label}”"
         rows.append(Row(job, own, f"{rounds[0][0]} ({duration(least)} with no collection)", plain, 1 / 1.5))
     return rows

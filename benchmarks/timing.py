@@ -10,6 +10,9 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+from monitoring.trials import posterior_table
+from monitoring.trials.rules.group_sequential import planned_bounds
+
 
 @dataclass(frozen=True)
 class Row:
@@ -30,6 +33,9 @@ def seconds(job: Callable[[], object], *, repeats: int = 9, budget: float = 3.0)
     """The median time of `job`, over fewer repeats where they would pass `budget` seconds."""
     times: list[float] = []
     while len(times) < repeats and sum(times) < budget:
+        # What designs share between them would make a repeat cheaper than the job.
+        posterior_table._table.cache_clear()
+        planned_bounds.cache_clear()
         start = time.perf_counter()
         job()
         times.append(time.perf_counter() - start)

@@ -16,7 +16,7 @@ def is_identifier(column: Column, *, alone: bool = False) -> bool:
         return True
     if alone or role(column.name) == "outcome":
         return False
-    cells = [cell.strip() for cell in column.cells[SAMPLE]]
+    cells = [cell.strip() for cell in column.cells[SAMPLE].tolist()]
     if len(cells) < 3 or not all(re.fullmatch(r"\d{1,18}(\.0)?", cell) for cell in cells):
         return False
     numbers = [int(cell.removesuffix(".0")) for cell in cells]

@@ -6,12 +6,31 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+import pyarrow as pa
+import pyarrow.compute as pc
+from pandas.api.extensions import ExtensionArray
 
 from monitoring.arrays import Booleans, Floats, Integers
 from monitoring.outcomes.words import PENDING, key, quoted, tidy
 
-Cells = NDArray[np.object_]
+# Text held by Arrow, so that a cell becomes a Python string only when it is looked at.
+Cells = ExtensionArray
+
+
+def as_cells(texts: list[str] | ExtensionArray) -> Cells:
+    cells: Cells = pd.Series(texts, dtype="string[pyarrow]", copy=False).array
+    return cells
+
+
+def filled(cells: Cells) -> Booleans:
+    """Whether each cell holds more than white space."""
+    texts = pa.array(cells)
+    return np.asarray(pc.and_not(pc.greater(pc.binary_length(texts), 0), pc.utf8_is_space(texts)), dtype=bool)
+
+
+def matching(cells: Cells, pattern: str) -> Booleans:
+    """Whether a regular expression, in RE2's syntax, is found in each cell."""
+    return np.asarray(pc.match_substring_regex(pa.array(cells), pattern), dtype=bool)
 
 
 @dataclass(frozen=True)
@@ -43,24 +62,27 @@ class Column:
         return bool(re.fullmatch(r"column \d+", self.name))
 
     def take(self, which: slice | Booleans) -> "Column":
+        if isinstance(which, np.ndarray) and which.all():
+            return self
         return replace(self, cells=self.cells[which], rows=self.rows[which])
 
     @cached_property
-    def distinct(self) -> tuple[Integers, list[str]]:
+    def distinct(self) -> tuple[Integers, Cells]:
         """The distinct cells, after each cell's position among them."""
-        positions, texts = pd.factorize(self.cells)
-        return positions.astype(np.int64, copy=False), texts.tolist()
+        positions, texts = self.cells.factorize()
+        return positions.astype(np.int64, copy=False), texts
 
     @cached_property
     def keys(self) -> list[str]:
-        return [key(text) for text in self.distinct[1]]
+        return [key(text) for text in self.distinct[1].tolist()]
 
     @cached_property
     def labels(self) -> dict[str, Label]:
         """The labels by their keys, the most frequent first, without those that mean pending."""
         positions, texts = self.distinct
         found: dict[str, Label] = {}
-        for word, text, count in zip(self.keys, texts, np.bincount(positions).tolist(), strict=True):
+        counts = np.bincount(positions).tolist()
+        for word, text, count in zip(self.keys, texts.tolist(), counts, strict=True):
             if word not in PENDING:
                 seen = found.get(word) or Label(tidy(text), 0)
                 found[word] = Label(seen.text, seen.count + count)

@@ -8,6 +8,7 @@ from itertools import islice
 import pandas as pd
 
 from monitoring import limits
+from monitoring.outcomes.column import as_cells
 from monitoring.outcomes.grid import Grid, check_size
 from monitoring.outcomes.words import role
 
@@ -21,16 +22,17 @@ def read_delimited(data: bytes) -> Grid:
     match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
     if match is None:
         raise ValueError(_UNREADABLE)
-    text = str(match).replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
+    text = str(match).replace("\0", "")
+    text = io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
     lines = text.count("\n") + (not text.endswith("\n"))
     check_size(lines, 1, limits.FILE_CELLS)
     if stated := re.match(r'"?sep=([,;|\t ])"?[,;\t ]*(?=\n)', text, re.IGNORECASE):
         text = text[stated.end() :]
-    if "\n" not in text.strip():
+    if re.fullmatch(r"\s*+.*+\s*+", text):
         # One line may be a list of outcomes far longer than any row of a table.
         words = re.findall(r"[^\s,;]+", text)
         if len(words) > limits.FILE_COLUMNS or len(text) > csv.field_size_limit():
-            return Grid([pd.Series([text], dtype=object).to_numpy()])
+            return Grid([as_cells([text])])
     head = text[: 2**20].split("\n", _SAMPLE_ROWS)[:_SAMPLE_ROWS]
     separator = stated[1] if stated else _separator(head)
     fields = [len(row) for row in _split(head, separator)]
@@ -39,17 +41,18 @@ def read_delimited(data: bytes) -> Grid:
     try:
         frame = pd.read_csv(
             # A full first row stops pandas from taking a longer one's first cell as an index.
+            # It also makes every column text, which pandas infers far faster than it obeys dtype=str.
             io.BytesIO((separator.join("x" * width) + "\n" + text).encode(errors="replace")),
             sep=separator,
             header=None,
-            dtype=object,
+            low_memory=False,
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=True,
         )
     except pd.errors.ParserError as error:
         raise ValueError(_explain(str(error))) from None
-    return Grid([frame[name].to_numpy()[1:] for name in frame], fields, continental=separator == ";")
+    return Grid([as_cells(frame[name].array[1:]) for name in frame], fields, continental=separator == ";")
 
 
 def too_many_cells(row: int) -> str:

@@ -5,11 +5,9 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from monitoring import limits
 from monitoring.outcomes.choosing import SAMPLE
-from monitoring.outcomes.column import Column
+from monitoring.outcomes.column import Column, as_cells
 from monitoring.outcomes.delimited import read_delimited
 from monitoring.outcomes.grid import Grid
 from monitoring.outcomes.layout import find_columns, is_value
@@ -40,7 +38,7 @@ def read_table(source: Source, name: str | None = None, *, sheet: str | None = N
     """
     data = source if isinstance(source, bytes) else _read_path(Path(source))
     limits.check_limit("bytes", len(data), limits.FILE_BYTES)
-    if not data.strip():
+    if not data or data.isspace():
         raise ValueError(f"The file {quoted(name)} is empty." if name else "The file is empty.")
     if data.startswith(SIGNATURES):
         return _choose_sheet(read_sheets(data), sheet)
@@ -116,7 +114,7 @@ def _as_list(columns: list[Column]) -> list[Column]:
     limits.check_limit("outcomes", len(words), limits.FILE_ROWS)
     if not words or not all(is_value(key(word)) for word in set(words)):
         return columns
-    return [replace(columns[0], cells=np.array(words, dtype=object), rows=columns[0].rows.repeat(len(words)))]
+    return [replace(columns[0], cells=as_cells(words), rows=columns[0].rows.repeat(len(words)))]
 
 
 def _choose_sheet(grids: dict[str, Grid], wanted: str | None) -> Table:
@@ -141,7 +139,7 @@ def _choose_sheet(grids: dict[str, Grid], wanted: str | None) -> Table:
 def _holds_data(grid: Grid) -> bool:
     """Whether a column is headed as outcomes, or is mostly values or repeated labels, as notes are not."""
     for cells in grid.columns:
-        words = [word for word in map(key, cells[SAMPLE]) if word]
+        words = [word for word in map(key, cells[SAMPLE].tolist()) if word]
         values = sum(map(is_value, words))
         if values >= max(2, 0.6 * len(words)) or 0 < len(set(words)) <= 0.6 * len(words):
             return True

@@ -8,7 +8,7 @@ import numpy as np
 from monitoring import limits
 from monitoring.arrays import Booleans, Floats
 from monitoring.outcomes.coding import check_kind, read_arms, read_values
-from monitoring.outcomes.column import Column
+from monitoring.outcomes.column import Column, as_cells
 from monitoring.outcomes.quantities import read_numbers, read_times
 from monitoring.outcomes.record import Outcomes
 from monitoring.outcomes.words import RUN, quoted, split_runs, tidy
@@ -101,7 +101,9 @@ def _column(array: Array, place: str) -> Column:
         "" if item is None else str(int(item) if isinstance(item, bool | np.bool_) else item)
         for item in array
     ]
-    return Column("arms", np.array(cells, dtype=object), np.arange(1, len(cells) + 1), place)
+    # Arrow holds only valid UTF-8, and a command line can give half of a surrogate pair.
+    cells = [cell if cell.isascii() else cell.encode(errors="backslashreplace").decode() for cell in cells]
+    return Column("arms", as_cells(cells), np.arange(1, len(cells) + 1), place)
 
 
 def _beside(items: Any, name: str, known: Booleans) -> Array:

@@ -9,7 +9,7 @@ from statistics import median_high
 import numpy as np
 
 from monitoring.arrays import Integers
-from monitoring.outcomes.column import Cells, Column
+from monitoring.outcomes.column import Cells, Column, filled, matching
 from monitoring.outcomes.delimited import too_many_cells
 from monitoring.outcomes.grid import Grid
 from monitoring.outcomes.words import CODES, CODINGS, EVENTS, PENDING, RUN, TOTAL, key, quoted, role, tidy
@@ -45,7 +45,8 @@ def find_columns(grid: Grid) -> tuple[list[Column], list[int]]:
     rows = _filled_rows(grid.columns)
     if not len(rows):
         raise ValueError("The file is empty.")
-    head = [[key(cells[row][:200]) for cells in grid.columns] for row in rows[:_SAMPLE]]
+    sample = (_at(cells, rows[:_SAMPLE]).tolist() for cells in grid.columns)
+    head = [[key(cell[:200]) for cell in row] for row in zip(*sample, strict=True)]
     header, start = _find_header(head, rows)
     body = rows[start:]
     names = [""] * len(grid.columns) if header is None else [tidy(c[rows[header]]) for c in grid.columns]
@@ -54,11 +55,9 @@ def find_columns(grid: Grid) -> tuple[list[Column], list[int]]:
         spilt = spilt[spilt > rows[header]]
         if len(spilt):
             raise ValueError(too_many_cells(spilt[0] + 1))
-    used = [
-        index for index, cells in enumerate(grid.columns) if names[index] or any(map(str.strip, cells[body]))
-    ]
+    used = [at for at, cells in enumerate(grid.columns) if names[at] or filled(_at(cells, body)).any()]
     notes = _footer([grid.columns[index] for index in used], body)
-    body = body[~np.isin(body, list(notes))]
+    body = np.delete(body, body.searchsorted(list(notes)))
     seen: Counter[str] = Counter()
     columns, numbers = [], body + 1
     for index in used:
@@ -67,7 +66,7 @@ def find_columns(grid: Grid) -> tuple[list[Column], list[int]]:
             seen[key(name)] += 1
             name = f"{name} ({seen[key(name)]})"
         seen[key(name)] += 1
-        columns.append(Column(name, grid.columns[index][body], numbers, continental=grid.continental))
+        columns.append(Column(name, _at(grid.columns[index], body), numbers, continental=grid.continental))
     return columns, sorted(row + 1 for row in notes)
 
 
@@ -83,12 +82,19 @@ def is_value(word: str) -> bool:
     return all(part in CODES or RUN.fullmatch(part) for part in parts) or 4 * tosses >= 3 * len(word)
 
 
+def _at(cells: Cells, rows: Integers) -> Cells:
+    """The cells of ascending rows, not copied where the rows are consecutive."""
+    if len(rows) and rows[-1] - rows[0] + 1 == len(rows):
+        return cells[rows[0] : rows[-1] + 1]
+    return cells[rows]
+
+
 def _filled_rows(columns: list[Cells]) -> Integers:
-    filled = np.zeros(len(columns[0]) if columns else 0, dtype=bool)
+    found = np.zeros(len(columns[0]) if columns else 0, dtype=bool)
     for cells in columns:
-        blank = ~filled
-        filled[blank] = np.fromiter(map(bool, map(str.strip, cells[blank])), bool)
-    return np.flatnonzero(filled)
+        blank = np.flatnonzero(~found)
+        found[blank] = filled(_at(cells, blank))
+    return np.flatnonzero(found)
 
 
 def _shape(word: str) -> str:
@@ -181,17 +187,18 @@ def _footer(columns: list[Cells], body: Integers) -> set[int]:
     """Totals and notes at the foot, and subtotals among the patients' numbers."""
     if not len(body):
         return set()
-    notes = set()
-    first = columns[0][body]
-    numbered = 2 * sum(bool(re.search(r"\d", cell)) for cell in first[:_SAMPLE]) > len(first[:_SAMPLE])
-    if numbered and "total" in "\n".join(first).lower():
-        notes = {row for row in body.tolist() if re.search(r"total(?![a-z])", columns[0][row].lower())}
-        if 3 * len(notes) > len(body):
-            notes = set()  # So many are a category, as in "total hip 2".
+    notes: set[int] = set()
+    first = _at(columns[0], body)
+    sample = first[:_SAMPLE].tolist()
+    numbered = 2 * sum(bool(re.search(r"\d", cell)) for cell in sample) > len(sample)
+    if numbered:
+        totals = body[matching(first, "(?i)total([^a-z]|$)")]
+        # Very many are a category, as in "total hip 2".
+        notes = set(totals.tolist()) if 3 * len(totals) <= len(body) else set()
     for at in range(len(body) - 1, max(len(body) - _FOOTER_WITHIN, 0), -1):
         row = int(body[at])
         (cells, word), *others = [(cells, key(cells[row])) for cells in columns if cells[row].strip()]
-        shapes = {_shape(key(cell)) for cell in cells[body[: min(at, _SAMPLE)]]}
+        shapes = {_shape(key(cell)) for cell in _at(cells, body[: min(at, _SAMPLE)]).tolist()}
         is_new = _shape(word) not in shapes and word not in PENDING
         is_total = TOTAL.fullmatch(word.rstrip(": "))
         # In a file of one column, a short remark may be a patient's outcome.

@@ -1,19 +1,23 @@
 """Numbers and dates as people write them. Where a cell has two readings, the column must settle it."""
 
-import math
 import re
+import unicodedata
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from monitoring.arrays import Floats
-from monitoring.outcomes.column import Column
+from monitoring.outcomes.column import Cells, Column, as_cells, matching
 from monitoring.outcomes.words import PENDING, key, tidy
 
-_POINT = re.compile(r"[+-]?(\d+|[1-9]\d{0,2}([, '’]\d{3})+|(?=\.\d))(\.\d*)?([eE][+-]?\d+)?")
-_COMMA = re.compile(r"[+-]?(\d+|[1-9]\d{0,2}([. '’]\d{3})+)(,\d+)?([eE][+-]?\d+)?")
-_FROM_POINT = str.maketrans("", "", ", '’")
-_FROM_COMMA = str.maketrans(",", ".", ". '’")
+# A number under each decimal mark, in syntax that Python's re and Arrow's RE2 share.
+_NUMBERS = {
+    ".": r"^[+-]?((\d+|[1-9]\d{0,2}([, '’]\d{3})+)(\.\d*)?|\.\d+)([eE][+-]?\d+)?$",
+    ",": r"^[+-]?(\d+|[1-9]\d{0,2}([. '’]\d{3})+)(,\d+)?([eE][+-]?\d+)?$",
+}
+_NUMBER = re.compile("|".join(_NUMBERS.values()))
 
 _DAYS = ["%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%Y %m %d", "%m %Y", "%Y %m"] + [
     form.replace("%b", month)
@@ -24,25 +28,29 @@ _CLOCKS = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
 
 
 def is_number(text: str) -> bool:
-    return not all(map(math.isnan, _readings(text)))
+    return bool(_NUMBER.match(_respelt(text)))
 
 
 def read_numbers(column: Column) -> Floats:
     """Each cell's number, or NaN where it is pending."""
-    texts = column.distinct[1]
-    values = np.fromiter(map(_plain, texts), np.float64, len(texts))
-    odd = [index for index in np.flatnonzero(np.isnan(values)).tolist() if not _is_pending(texts[index])]
-    if odd or column.continental:
-        values = _by_decimal_mark(column)
-    values = column.spread(values)
+    positions, texts = column.distinct
+    readings = _readings(texts)
+    odd = np.flatnonzero(np.isnan(readings).all(axis=0))
+    if len(odd):
+        respelt = [_respelt(text) for text in texts[odd].tolist()]
+        readings[:, odd] = _readings(as_cells(respelt))
+        readings[:, odd[matching(as_cells(respelt), "(?i)^[+-]?inf(inity)?$")]] = np.inf
+        unread = np.isnan(readings[0]) & np.isnan(readings[1])
+        unread[odd] &= [not _is_pending(text) for text in respelt]
+        column.refuse(unread[positions], "write a number, or NA if it is not known")
+    values = column.spread(_by_decimal_mark(column, *readings))
     column.refuse(np.isinf(values), "a number must be finite")
     return values
 
 
 def read_times(column: Column) -> Floats:
     """Numbers as they are, or dates and months as days since the first. Nothing may be blank."""
-    texts = column.distinct[1]
-    sample = [text for text in texts[:100] if not _is_pending(text)]
+    sample = [text for text in column.distinct[1][:100].tolist() if not _is_pending(text)]
     months = all(re.fullmatch(r"[01]\d\.(19|20)\d\d", text) for text in sample)
     if sample and (months or 2 * sum(map(is_number, sample)) <= len(sample)):
         return _read_dates(column)
@@ -55,46 +63,46 @@ def _is_pending(text: str) -> bool:
     return not text[-1:].isdigit() and key(text) in PENDING
 
 
-def _plain(text: str) -> float:
-    try:
-        return math.nan if "_" in text else float(text)
-    except ValueError:
-        return math.nan
-
-
-def _readings(text: str) -> tuple[float, float]:
-    """The number if the decimal mark is a point, and if it is a comma; NaN where it cannot be."""
+def _respelt(text: str) -> str:
+    """`text` tidied, with ASCII's digits and minus sign."""
     text = tidy(text).replace("−", "-")
-    return (
-        float(text.translate(_FROM_POINT)) if _POINT.fullmatch(text) else math.nan,
-        float(text.translate(_FROM_COMMA)) if _COMMA.fullmatch(text) else math.nan,
-    )
+    return text if text.isascii() else "".join(str(unicodedata.decimal(one, one)) for one in text)
 
 
-def _by_decimal_mark(column: Column) -> Floats:
+def _readings(texts: Cells) -> Floats:
+    """A row of numbers if the decimal mark is a point, and one if it is a comma; NaN where it cannot be."""
+    readings = np.full((len(_NUMBERS), len(texts)), np.nan)
+    for reading, (mark, pattern) in zip(readings, _NUMBERS.items(), strict=True):
+        fits = matching(texts, pattern)
+        digits = pa.array(texts[fits])
+        for thousands in ".,' ’".replace(mark, ""):
+            digits = pc.replace_substring(digits, thousands, "")
+        reading[fits] = pc.cast(pc.replace_substring(digits, mark, "."), pa.float64())
+    return readings
+
+
+def _by_decimal_mark(column: Column, point: Floats, comma: Floats) -> Floats:
     positions, texts = column.distinct
-    point, comma = np.array([_readings(text) for text in texts], dtype=np.float64).reshape(-1, 2).T
     no_point, no_comma = np.isnan(point), np.isnan(comma)
-    unread = no_point & no_comma
-    unread[unread] = [not _is_pending(texts[index]) for index in np.flatnonzero(unread)]
-    column.refuse(unread[positions], "write a number, or NA if it is not known")
     needs_point, needs_comma = no_comma & ~no_point, no_point & ~no_comma
     if needs_point.any() and needs_comma.any():
         rarer = min(needs_comma, needs_point, key=np.sum)
         column.refuse(rarer[positions], "other numbers here have the other decimal mark; use one for all")
-    if not (needs_point.any() or needs_comma.any()):
+    settled = needs_point.any() or needs_comma.any()
+    # Only semicolons between cells, or other marks between digits, cast doubt on 1.234.
+    if not settled and (column.continental or matching(texts, r"\pN[^\pN.eE]\pN").any()):
         column.refuse(
             ((point != comma) & ~no_point)[positions],
             "its mark may separate thousands or decimals; "
             "remove it if thousands, or add a final 0 if decimals",
         )
-    return np.asarray(comma if needs_comma.any() else point)
+    return comma if needs_comma.any() else point
 
 
 def _read_dates(column: Column) -> Floats:
     positions, texts = column.distinct
     # Without a digit pandas would take "now" and "today".
-    written = [tidy(text) if re.search(r"\d", text) else "" for text in texts]
+    written = [tidy(text) if re.search(r"\d", text) else "" for text in texts.tolist()]
     readings = [_days(written, "ISO8601")]
     if np.isnan(readings[0]).any():
         spaced = [re.sub(r"[-/., ]+", " ", text) for text in written]

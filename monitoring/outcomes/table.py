@@ -6,12 +6,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from monitoring import limits
 from monitoring.arrays import Booleans, Floats
 from monitoring.outcomes import choosing
 from monitoring.outcomes.coding import check_kind, read_arms, read_values
-from monitoring.outcomes.column import Column
+from monitoring.outcomes.column import Column, as_cells, filled
 from monitoring.outcomes.quantities import read_numbers, read_times
 from monitoring.outcomes.record import Outcomes
 from monitoring.outcomes.words import CODES, PENDING, is_run, key, listed, quoted, role, split_runs, tidy
@@ -160,7 +161,7 @@ class Table:
         if len(values) < 4 or len(values) != len(self) or not values[-1]:
             return
         first = self.contents[0].cells
-        unnumbered = not first[-1].strip() and all(map(str.strip, first[:-1]))
+        unnumbered = not first[-1].strip() and filled(first[:-1]).all()
         apart = column.rows[-1] - column.rows[-2] > 1 and values[-1] > 1
         improbable = len(self.contents) == 1 and (values[:-1] > 0).sum() >= 8 and not (values < 0).any()
         with np.errstate(over="ignore", invalid="ignore"):
@@ -185,7 +186,9 @@ def _add(
 
 
 def _sorted(result: Outcomes, times: Floats, name: str) -> Outcomes:
-    order = np.argsort(times, kind="stable")
+    # Dates repeat, and NumPy sorts their small ranks by radix.
+    ranks, distinct = pd.factorize(times, sort=True)
+    order = np.argsort(ranks.astype(np.min_scalar_type(len(distinct))), kind="stable")
     arrays: dict[str, Any] = {
         part: array[order] for part, array in vars(result).items() if isinstance(array, np.ndarray)
     }
@@ -205,10 +208,10 @@ def _spelt_out(column: Column, table: Table, kind: str | None) -> Column:
         return column
     if kind is None and first.isdigit() and not column.is_unnamed:
         return column
-    if kind is None and re.search("[2-9.,]", "".join(column.cells[choosing.SAMPLE])):
+    if kind is None and re.search("[2-9.,]", "".join(column.cells[choosing.SAMPLE].tolist())):
         return column
-    lines = [split_runs(line.split()) for line in column.cells]
+    lines = [split_runs(line.split()) for line in column.cells.tolist()]
     lengths = [len(line) for line in lines]
     limits.check_limit("outcomes", sum(lengths), limits.FILE_ROWS)
-    cells = np.array([part for line in lines for part in line], dtype=object)
+    cells = as_cells([part for line in lines for part in line])
     return replace(column, cells=cells, rows=np.repeat(column.rows, lengths))

@@ -5,9 +5,8 @@ import re
 import zipfile
 import zlib
 
-import numpy as np
-
 from monitoring import limits
+from monitoring.outcomes.column import as_cells
 from monitoring.outcomes.grid import Grid, check_size
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -36,8 +35,8 @@ def read_sheets(data: bytes) -> dict[str, Grid]:
                 if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible:
                     sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=False)
                     rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-                    columns = [list(map(text, cells)) for cells in zip(*rows, strict=True)]
-                    grids[about.name] = Grid([np.array(cells, dtype=object) for cells in columns])
+                    columns = [as_cells(list(map(text, cells))) for cells in zip(*rows, strict=True)]
+                    grids[about.name] = Grid(columns)
     except CalamineError:
         raise ValueError(_UNREADABLE) from None
     return grids

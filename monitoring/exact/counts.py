@@ -13,9 +13,8 @@ from numpy.typing import ArrayLike
 from scipy.special import gammaln
 
 from monitoring.arrays import Floats, Integers, floats
+from monitoring.bands import banded_product
 
-# Dropping weights this small changes no probability by more than this much.
-NEGLIGIBLE = 1e-20
 # Each tail outside a window holds less than exp(-_TAIL).
 _TAIL = 38.0
 # Stands for log(0) in a matrix product, where 0 * inf would be NaN.
@@ -114,7 +113,7 @@ class Law(ABC):
 
         if weights.ndim == 2:
             band = sliding_window_view(added[first - right - offset : last - left - offset + 1], len(held))
-            return np.asarray((band[:, ::-1] * earlier / later[:, None]) @ held)
+            return banded_product(band[:, ::-1] * earlier / later[:, None], held)
         if len(held) < most - fewest:
             band = added[first - right - offset : last - left - offset + 1]
             return np.asarray(np.convolve(band, held * earlier, "valid") / later)
@@ -201,12 +200,6 @@ class _Poisson(Law):
 
 BINOMIAL: Law = _Binomial()
 POISSON: Law = _Poisson()
-
-
-def live_range(weights: Floats) -> slice:
-    """The shortest run that holds every weight that matters."""
-    live = np.flatnonzero(weights > NEGLIGIBLE)
-    return slice(int(live[0]), int(live[-1]) + 1) if len(live) else slice(0, 0)
 
 
 def _choices(size: float) -> Floats:

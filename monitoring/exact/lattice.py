@@ -6,8 +6,9 @@ from math import sqrt
 import numpy as np
 
 from monitoring.arrays import Floats, Integers
+from monitoring.bands import live_range
 from monitoring.exact import triangle
-from monitoring.exact.counts import BINOMIAL, Law, live_range
+from monitoring.exact.counts import BINOMIAL, Law
 from monitoring.exact.partition import GO_ON, Partition, spread
 from monitoring.limits import EXACT_EVENTS, check_limit
 

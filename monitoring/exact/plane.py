@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from monitoring.arrays import Floats, Integers
-from monitoring.exact.counts import BINOMIAL, live_range
+from monitoring.bands import live_range
+from monitoring.exact.counts import BINOMIAL
 from monitoring.exact.partition import GO_ON
 from monitoring.limits import EXACT_STATES, check_limit
 

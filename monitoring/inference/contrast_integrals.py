@@ -4,6 +4,7 @@ import numpy as np
 from scipy import special
 
 from monitoring.arrays import Floats
+from monitoring.bands import banded_product
 from monitoring.inference.contrast_nodes import ORDER, RUNNING, Arm, Effect, Stretch, nodes, stretches
 
 
@@ -22,7 +23,7 @@ def cdf_tables(treatment: Arm, control: Arm, effect: Effect, x: Floats) -> Float
     totals = (by_panel @ np.ones(ORDER)).reshape(*below.shape, -1)
     running = by_panel @ RUNNING
     running += (totals.cumsum(axis=-1) - totals + below[..., None]).reshape(-1, 1)
-    tables = running.reshape(masses.shape) @ control_masses.transpose(0, 2, 1)
+    tables = banded_product(control_masses, running.reshape(masses.shape).mT).mT
     tables += above[:, None, :]
     return np.asarray(tables.clip(0, 1, out=tables))
 

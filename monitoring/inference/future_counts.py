@@ -112,7 +112,8 @@ def pairs_chance(first: Futures, second: Futures, wanted: Callable[[Integers, In
         for own in (rank == turn for turn in range(rank.max(initial=-1) + 1)):
             given[row[own]] += signs[own, None] * tails[before[own] + 1]
         strips.append([_mean(reach, given[at[0] - rows[0] : at[-1] - rows[0] + 1]) for at, reach in first])
-    return np.hstack([np.vstack(strip) for strip in strips]).clip(0, 1)
+    found = np.block([list(row) for row in zip(*strips, strict=True)])
+    return found.clip(0, 1, out=found)
 
 
 def _mean(chances: Floats, values: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """A quantity set against a threshold, and the search for where along the statistic it holds."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -11,6 +11,9 @@ from monitoring.exact.partition import Partition
 from monitoring.trials.statistic import Statistic
 
 TIE = 1e-12
+# The counts along a side of a tile, and a distance from a threshold that no error of quadrature reaches.
+_TILE = 128
+_CLEAR = 1e-9
 Parts = tuple[Floats | float, Floats | float]
 Inverse = Callable[[Statistic, Floats], Floats]
 Sense = Literal[">", "<", "≥", "≤"]
@@ -22,7 +25,8 @@ class Condition:
 
     Every rule's quantity splits so, whatever the prior: P(a < θ < b) = P(θ > a) - P(θ > b), for one.
     `thresholds` has an entry for each look, NaN where the rule is idle. A monotone quantity may have an
-    `inverse`: for each frame, the value of the statistic at which it reaches a level.
+    `inverse`: for each frame, the value of the statistic at which it reaches a level. In an `ordered`
+    one, the terms move the other way with a control arm's count.
     """
 
     label: str
@@ -30,6 +34,7 @@ class Condition:
     sense: Sense
     thresholds: Floats
     inverse: Inverse | None = None
+    ordered: bool = False
 
     def quantity(self, statistic: Statistic) -> Floats:
         rising, falling = self.parts(statistic)
@@ -49,10 +54,43 @@ class Condition:
         """How far the quantity is past the point at which the condition starts to hold."""
         thresholds = self.thresholds[look]
         past = quantity - thresholds if self.sense in ">≥" else thresholds - quantity
-        return past - TIE if self.sense in "><" else past + TIE
+        past += -TIE if self.sense in "><" else TIE
+        return past
 
     def met(self, quantity: Floats, look: Integers | int) -> Booleans:
         return np.asarray(self.lead(quantity, look) >= 0)
+
+    def holds(self, look: Integers | int, statistic: Statistic) -> Booleans:
+        shape = statistic.shape
+        if np.isnan(self.thresholds[look]).all():
+            return np.zeros(shape, dtype=bool)
+        if self.ordered and len(shape) == 2 and min(shape) > 2 * _TILE:
+            arms = statistic.value, statistic.control_value
+            is_lattice = [arm.shape for arm in arms] == [(shape[0], 1), (1, shape[1])]
+            if is_lattice and not statistic.n.ndim and all((np.diff(arm.ravel()) > 0).all() for arm in arms):
+                return self._holds_by_tiles(look, statistic)
+        return self.met(self.where_active(look, statistic), look)
+
+    def _holds_by_tiles(self, look: Integers | int, lattice: Statistic) -> Booleans:
+        """A tile's corners bound the quantity inside it, so only tiles on the boundary are worked in full."""
+
+        def cut(rows: slice | Integers, columns: Booleans | Integers) -> Statistic:
+            return replace(
+                lattice, value=lattice.value[rows], control_value=lattice.control_value[:, columns]
+            )
+
+        height, width = lattice.shape
+        down, across = (np.append(np.arange(0, side, _TILE), side - 1) for side in lattice.shape)
+        corners = cut(down, across)
+        rising, falling = (part + np.zeros(corners.shape) for part in self.parts(corners))
+        least = self.met(rising[:-1, 1:] + falling[1:, :-1] - _CLEAR, look).repeat(_TILE, axis=1)[:, :width]
+        most = self.met(rising[1:, :-1] + falling[:-1, 1:] + _CLEAR, look).repeat(_TILE, axis=1)[:, :width]
+        holds = least.repeat(_TILE, axis=0)[:height]
+        for top, unsure in zip(down[:-1], least != most, strict=True):
+            if unsure.any():
+                rows = slice(top, top + _TILE)
+                holds[rows, unsure] = self.met(self.quantity(cut(rows, unsure)), look)
+        return holds
 
 
 def monotone(quantity: Floats, *, rises: bool) -> Parts:

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from monitoring.arrays import Booleans, Floats, Integers, floats
 from monitoring.exact.counts import BINOMIAL
@@ -68,7 +68,7 @@ class Regions:
         """Whether a rule holds: at one look for any batch, or for a flat batch with a look each."""
         holds = np.ones(statistic.shape, dtype=bool)
         for condition in self.conditions[rule]:
-            holds &= condition.met(condition.where_active(look, statistic), look)
+            holds &= condition.holds(look, statistic)
         return holds
 
     def labels(self, look: int | Integers, statistic: Statistic) -> Integers:
@@ -95,9 +95,11 @@ class Regions:
             self._tables[index, look] = ForecastTable(chance, threshold, endpoint, *frames)
         return condition.met(self._tables[index, look](statistic), look)
 
-    def first_holding(self, holding: Iterable[Booleans | Integers], look: int | Integers) -> Integers:
+    def first_holding(
+        self, holding: Iterable[Booleans | Integers], look: int | Integers, dtype: DTypeLike = np.int64
+    ) -> NDArray[Any]:
         """The labels, from where each of the rules that are followed holds."""
-        labels = np.where(look == self.last, len(self.conditions), GO_ON)
+        labels = np.where(look == self.last, len(self.conditions), GO_ON).astype(dtype)
         for rule, holds in reversed(list(zip(self._rules, holding, strict=True))):
             labels = np.where(holds, rule, labels)
         return labels
@@ -181,7 +183,8 @@ class Regions:
         self, look: int, counts: Integers, control_counts: Integers, frame: Statistic | None = None
     ) -> NDArray[np.int8]:
         """The labels of every pair of counts at a look of two binary arms: as planned, or at `frame`."""
-        return self.labels(look, lattice(frame or self.frames[look], counts, control_counts)).astype(np.int8)
+        states = lattice(frame or self.frames[look], counts, control_counts)
+        return self.first_holding([self.holds(rule, look, states) for rule in self._rules], look, np.int8)
 
     @cached_property
     def _followed(self) -> "Regions":

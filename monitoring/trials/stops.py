@@ -67,7 +67,7 @@ class PlaneStops:
     control_chances: Floats
 
     def tally(self) -> Tally:
-        labels = np.flatnonzero(np.bincount(self.label[self.weight > 0]))
+        labels = np.flatnonzero([label in self.label for label in range(int(self.label.max()) + 1)])
         chance = floats([self.total(self.label == label) for label in labels]).reshape(-1, len(self.rows))
         return Tally(self.rows, np.full(len(labels), self.look), labels, chance.T)
 

@@ -63,6 +63,15 @@ def test_matches_the_recursion_at_one_pair_of_rates(seed):
             )
 
 
+def test_arms_wider_than_a_band_match_it_too():
+    sizes, control_sizes = np.array([[300, 900, 1000], [500, 700, 1200]])
+    labels_at = rule(sizes, control_sizes, 1.5)
+    planes = list(stopping_planes(sizes, control_sizes, labels_at, (0, 1), (0, 1)))
+    for rates in [(0.5, 0.47), (0.02, 0.05)]:
+        expected = forward(sizes, control_sizes, labels_at, *rates)
+        assert by_look(sizes, control_sizes, planes, *rates) == pytest.approx(expected, abs=1e-12)
+
+
 def test_a_large_trial_keeps_a_small_window():
     sizes = 2000 * np.arange(1, 6)
     planes = list(stopping_planes(sizes, sizes, rule(sizes, sizes, 2), (0.31, 0.31), (0.3, 0.3)))

@@ -101,7 +101,9 @@ class TabledRegions(Regions):
             return self._plain_conditions
         return [
             [
-                replace(one, parts=partial(self.tables.plane, (self._name(rule), index), one.parts))
+                replace(
+                    one, parts=partial(self.tables.plane, (self._name(rule), index), one.parts), ordered=False
+                )
                 for index, one in enumerate(own)
             ]
             for rule, own in enumerate(self._plain_conditions)

@@ -112,9 +112,8 @@ class PosteriorRule(Criterion, Rule):
 
     def conditions(self, setting: Setting, forecast: Forecast) -> list[Condition]:
         chance = RegionProbability(setting.endpoint.with_prior(self.prior), *self.region, self.standard)
-        return [
-            Condition(self.label(self._symbol), chance, ">", self.by_look(self.probability, setting.sizes))
-        ]
+        thresholds = self.by_look(self.probability, setting.sizes)
+        return [Condition(self.label(self._symbol), chance, ">", thresholds, ordered=True)]
 
     def clause(self, setting: Setting) -> str:
         standard = (
@@ -148,6 +147,7 @@ class CriteriaRule(Rule):
                 RegionProbability(endpoint, *one.region),
                 ">",
                 self.by_look(one.probability, sizes),
+                ordered=True,
             )
             for one in self.all
         ]

@@ -46,7 +46,10 @@ def run() -> list[Row]:
         "Chance that the coin's verdict is wrong, 500 looks": partial(_wrong, coin),
         "The same, 5,000 looks": partial(_wrong, longer),
         "The same, two binary arms of 400": partial(_wrong, mortality),
-        "Average coverage, two binary arms of 400": lambda: assurance(mortality.replace()).coverage,
+        # Under the design's own prior there would be nothing to sum.
+        "Average coverage, two binary arms of 400, under Beta(2, 2) design priors": lambda: (
+            assurance(mortality.replace(), {"beta": [2, 2]}).coverage
+        ),
         "Error and power over 21 control rates, with and without borrowing": lambda: drift(_borrowing()),
         "Tipping weight of a borrowed control rate": lambda: tipping_point(_borrowing().monitor(held=held)),
         "HTML report, one arm of 36": partial(_html, load_example("lee-liu")),

@@ -100,7 +100,7 @@ class Assurance:
         below = {end: np.zeros(labels) for end in (-np.inf, *self._ends, np.inf)}
         for block in self._stops():
             # States that go on have no mass, so their label may be any.
-            label = np.maximum(block.label, 0).ravel()
+            label = np.maximum(block.label, 0, dtype=np.int64).ravel()
             for end in (*self._ends, np.inf):
                 joint = block.mass if end == np.inf else block.mass * block.truth.cdf(end)
                 below[end] += np.bincount(label, joint.ravel(), labels)
@@ -177,34 +177,40 @@ class Assurance:
     def expected_n(self) -> float:
         return self._totals[1]
 
-    @cached_property
+    @property
     def bias(self) -> float | None:
         """The posterior mean minus the truth, on average; for a ratio or an efficacy, of the log ratio.
 
         None where it does not exist: a normal prior shrinks by a share of θ, and a Cauchy θ has no mean.
         """
-        endpoint = self.design.endpoint
-        if _has_no_mean(self.world) and _shrinks_without_limit(endpoint):
+        if _has_no_mean(self.world) and _shrinks_without_limit(self.design.endpoint):
             return None
-        errors = (
-            block.mass
-            * (
-                point_estimate(endpoint, endpoint.posterior(block.statistic))
-                - point_estimate(endpoint, block.truth)
-            )
-            for block in self._stops()
-        )
-        return float(sum(error.sum() for error in errors))
+        return self._averages[0]
 
-    @cached_property
+    @property
     def coverage(self) -> float | None:
         """The chance that the equal-tailed interval at stopping holds the truth.
 
         None for two binary arms whose priors have such small shapes that no float holds the interval's ends.
         """
+        return None if np.isnan(self._averages[1]) else _chance(self._averages[1])
+
+    @cached_property
+    def _averages(self) -> tuple[float, float]:
+        if self.exact and self.world == self.design.endpoint:
+            # In every stopping state, the posterior is then the law of the truth.
+            return 0.0, self.level
+        return self._summed_averages()
+
+    def _summed_averages(self) -> tuple[float, float]:
+        """The bias and the coverage, in one pass over the stopping states."""
         endpoint, tails = self.design.endpoint, floats([1 - self.level, 1 + self.level]) / 2
-        total = sum(covered(endpoint, self.world, block, tails) for block in self._stops(tails))
-        return None if np.isnan(total) else _chance(total)
+        bias = coverage = 0.0
+        for block in self._stops(tails):
+            estimate = point_estimate(endpoint, endpoint.posterior(block.statistic))
+            bias += float((block.mass * (estimate - point_estimate(endpoint, block.truth))).sum())
+            coverage += covered(endpoint, self.world, block, tails)
+        return bias, coverage
 
 
 def assurance(

@@ -19,7 +19,8 @@ _UNREADABLE = "The file cannot be read as a table or a list of outcomes. Save it
 def read_delimited(data: bytes) -> Grid:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    # A table does not read as prose, so it is hardly sampled: what counts is whether it decodes.
+    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100, chunk_size=1).best()
     if match is None:
         raise ValueError(_UNREADABLE)
     text = str(match).replace("\0", "")

@@ -224,3 +224,24 @@ def test_a_download_reads_back_and_holds_no_formula():
 def test_limits(data, what):
     with pytest.raises(ValueError, match=f"{what} is past the limit"):
         read_outcomes(data)
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["−3.5", "1.25", " 2 ", "+.5", "1e3", "７."], [-3.5, 1.25, 2, 0.5, 1000, 7]),
+        (["−1.234", "2.345"], [-1.234, 2.345]),
+        (["1’234,5", "1\xa0234", "1.234", "-0,1"], [1234.5, 1234, 1234, -0.1]),
+    ],
+)
+def test_numbers_with_typographic_marks(cells, expected):
+    rows = (f"{row}\t2024-01-15\tplacebo\t{cell}\n" for row, cell in enumerate(cells, 1))
+    data = ("id\tdate\tarm\toutcome\n" + "".join(rows)).encode()
+    assert read_outcomes(data, kind="measurement").values.tolist() == expected
+
+
+def test_many_repeated_times_keep_the_files_order():
+    days = [(7 * row) % 300 for row in range(1000)]
+    data = "day,outcome\n" + "".join(f"{day},{row}.5\n" for row, day in enumerate(days))
+    found = read_outcomes(data.encode(), order="day").values
+    assert found.tolist() == [row + 0.5 for row in sorted(range(1000), key=days.__getitem__)]

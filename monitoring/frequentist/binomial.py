@@ -2,13 +2,15 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import betainc, gammaln, ndtr
+from scipy.special import betainc, ndtr
 
 from monitoring import limits
 from monitoring.arrays import Floats, Integers, floats
-from monitoring.frequentist.checks import check_between, rising
+from monitoring.exact.counts import BINOMIAL
+from monitoring.frequentist.checks import rising
 from monitoring.frequentist.families import POWER_FAMILIES, custom_shares, family_shape, spent
 from monitoring.frequentist.roots import z_above
+from monitoring.inference.checks import check_between
 
 # An error that equals its allowance but for rounding is within it.
 TIE = 1 + 1e-12
@@ -74,12 +76,6 @@ def _sizes(looks: ArrayLike) -> Integers:
     return np.array(sizes, dtype=np.int64)
 
 
-def binomial_chances(size: Integers | int, counts: Integers, rate: float) -> Floats:
-    """The binomial probabilities, zero where a count is above the size."""
-    ways = gammaln(size + 1) - gammaln(counts + 1) - gammaln(size - counts + 1)
-    return np.asarray(np.exp(ways + counts * np.log(rate) + (size - counts) * np.log1p(-rate)))
-
-
 def _walk(sizes: Integers, rate: float, known: Integers, allowance: list[float]) -> tuple[Integers, float]:
     """The critical counts and their error. Where `known` is -1, the count is chosen to fit `allowance`."""
     counts, running, first, error = known.copy(), np.ones(1), 0, 0.0
@@ -87,7 +83,7 @@ def _walk(sizes: Integers, rate: float, known: Integers, allowance: list[float])
     for look, added in enumerate(np.diff(sizes, prepend=0).tolist()):
         floor = max(1e-20 * (allowance[look] or min(filter(None, allowance), default=1.0)), 1e-300)
         if added not in steps:
-            steps[added] = binomial_chances(added, np.arange(added + 1), rate)
+            steps[added] = BINOMIAL.pmf(np.arange(added + 1), added, [rate])[0]
         step, skipped = _trimmed(steps[added], floor)
         running, trimmed = _trimmed(np.convolve(running, step), floor)
         first += skipped + trimmed

@@ -3,21 +3,12 @@
 import math
 import reprlib
 from itertools import pairwise
-from numbers import Real
 
 from numpy.typing import ArrayLike
 
 from monitoring import limits
 from monitoring.arrays import floats
-
-
-def check_between(name: str, value: float, low: float = -math.inf, high: float = math.inf) -> None:
-    if not (isinstance(value, float | Real) and low < value < high):
-        if high < math.inf:
-            allowed = f"a number above {low:g} and below {high:g}"
-        else:
-            allowed = f"a number above {low:g}" if low > -math.inf else "a finite number"
-        raise ValueError(f"{name} is {value}; it must be {allowed}.")
+from monitoring.inference.checks import check_between
 
 
 def check_alpha(alpha: float, sides: int) -> None:

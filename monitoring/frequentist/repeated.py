@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 
 from monitoring import limits
 from monitoring.frequentist.bounds import Bounds
-from monitoring.frequentist.checks import check_alpha, check_between, check_power, look_times
+from monitoring.frequentist.checks import check_alpha, check_power, look_times
 from monitoring.frequentist.roots import z_above
+from monitoring.inference.checks import check_between
 
 
 def repeated_test_error(looks: ArrayLike, alpha: float = 0.05, sides: int = 2) -> float:

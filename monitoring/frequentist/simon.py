@@ -7,8 +7,10 @@ import numpy as np
 
 from monitoring import limits
 from monitoring.arrays import Floats
-from monitoring.frequentist.binomial import TIE, binomial_chances
-from monitoring.frequentist.checks import check_between, check_power
+from monitoring.exact.counts import BINOMIAL
+from monitoring.frequentist.binomial import TIE
+from monitoring.frequentist.checks import check_power
+from monitoring.inference.checks import check_between
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,9 @@ class _Search:
     def __init__(self, null: float, alternative: float, alpha: float, power: float, size: int) -> None:
         self.alpha, self.power, self.size = alpha * TIE, power / TIE, size
         counts = np.arange(size + 1)
-        self.chances = np.array([binomial_chances(counts[:, None], counts, p) for p in (null, alternative)])
+        patients, responses = np.nonzero(counts[:, None] >= counts)
+        self.chances = np.zeros((2, size + 1, size + 1))
+        self.chances[:, patients, responses] = BINOMIAL.pmf(responses, patients, [null, alternative])
         self.more_than = np.zeros_like(self.chances)
         self.more_than[..., :-1] = self.chances[..., :0:-1].cumsum(axis=2)[..., ::-1]
         # No stage can ask for more responses than the alternative delivers with the power wanted.

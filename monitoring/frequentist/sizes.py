@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from monitoring.arrays import Floats
 from monitoring.frequentist.bounds import Bounds
-from monitoring.frequentist.checks import check_between, treatment_share
+from monitoring.frequentist.checks import treatment_share
+from monitoring.inference.checks import check_between
 
 
 @dataclass(frozen=True)

@@ -1,30 +1,46 @@
 """Refusals of impossible arguments, worded alike everywhere."""
 
 import math
+from numbers import Real
+
+import numpy as np
+
+
+def check_between(
+    name: str, value: float, low: float = -math.inf, high: float = math.inf, *, from_low: bool = False
+) -> None:
+    """Refuse all but a number between `low` and `high`. Neither is allowed, except `low` if `from_low`."""
+    value = value[()] if isinstance(value, np.ndarray) else value
+    if isinstance(value, float | Real) and (low < value < high or (from_low and value == low)):
+        return
+    limits = [f"of at least {low:g}" if from_low else f"above {low:g}"] * (low > -math.inf)
+    limits += [f"below {high:g}"] * (high < math.inf)
+    allowed = f"a number {' and '.join(limits)}" if limits else "a finite number"
+    shown = f"{float(value):.15g}" if isinstance(value, Real) else repr(value)
+    raise ValueError(f"{name} is {shown}; it must be {allowed}.")
+
+
+def _check_each(values: dict[str, float], low: float = -math.inf, high: float = math.inf) -> None:
+    for name, value in values.items():
+        check_between(name, value, low, high)
 
 
 def check_finite(**values: float) -> None:
-    for name, value in values.items():
-        if not math.isfinite(value):
-            raise ValueError(f"{name} is {value}, but must be a finite number.")
+    _check_each(values)
 
 
 def check_positive(**values: float) -> None:
-    for name, value in values.items():
-        if not 0 < value < math.inf:
-            raise ValueError(f"{name} is {value:g}, but must be a finite number above 0.")
+    _check_each(values, 0)
 
 
 def check_proportion(**values: float) -> None:
-    for name, value in values.items():
-        if not 0 < value < 1:
-            raise ValueError(f"{name} is {value:g}, but must lie strictly between 0 and 1.")
+    _check_each(values, 0, 1)
 
 
 def check_count(**values: float) -> None:
     for name, value in values.items():
         if not 0 <= value < math.inf or value != int(value):
-            raise ValueError(f"{name} is {value:g}, but must be a whole number, 0 or more.")
+            raise ValueError(f"{name} is {value:g}; it must be a whole number, 0 or more.")
 
 
 def check_order(low: float, high: float) -> None:

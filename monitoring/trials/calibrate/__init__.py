@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from monitoring.arrays import Floats
 from monitoring.frequentist.families import SPENDING_FAMILIES
+from monitoring.inference.checks import check_between
 from monitoring.trials.calibrate.search import within
 from monitoring.trials.calibrate.shapes import SHAPES, power_curve, shape_parameter, spend
 from monitoring.trials.calibrate.tables import TabledRegions, Tables
@@ -103,8 +103,7 @@ class Calibration:
 
 
 def check_chance(name: str, value: float) -> None:
-    if not isinstance(value, Real) or not 1e-9 <= float(value) < 1:
-        raise ValueError(f"{name} is {value!r}; it must be a number from 1e-09 to below 1.")
+    check_between(name, value, 1e-9, 1, from_low=True)
 
 
 def calibration(

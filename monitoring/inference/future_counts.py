@@ -29,7 +29,7 @@ def successes_at_least(posterior: Mixture[Beta], trials: Floats, count: Floats) 
         m.ravel(),
         np.where(upper, k, m - k + 1).ravel(),
     ).reshape(a.shape)
-    return posterior.average(np.where(upper, tail, 1 - tail))
+    return posterior.chance(np.where(upper, tail, 1 - tail))
 
 
 def _upper_tail(a: Floats, b: Floats, m: Floats, k: Floats) -> Floats:
@@ -61,7 +61,7 @@ def events_at_least(posterior: Mixture[Gamma], exposure: Floats, count: Floats) 
     """P(at least `count` events in `exposure` more): the tail of a negative binomial mixture."""
     shape, rate, more, k = posterior.parts.shape, posterior.parts.rate, exposure[..., None], count[..., None]
     tail = special.betainc(np.clip(k, 1, 1e15), shape, more / (rate + more))
-    return posterior.average(np.where(k <= 0, 1.0, np.where(k == np.inf, 0.0, tail)))
+    return posterior.chance(np.where(k <= 0, 1.0, np.where(k == np.inf, 0.0, tail)))
 
 
 def futures_of(prior: Mixture[Beta], successes: Floats, trials: int, final_trials: int) -> Futures:

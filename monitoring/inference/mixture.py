@@ -46,6 +46,11 @@ class Mixture(Distribution, Generic[Family]):
             return floats(by_part[..., 0])[()]
         return floats(np.einsum("...i,...i", self.weights, by_part))[()]
 
+    def chance(self, by_part: Floats) -> Floats:
+        """The `average` of probabilities, which the weights' rounding must not take past 1."""
+        mean = self.average(by_part)
+        return mean if self.log_weights.shape[-1] == 1 else np.minimum(mean, 1.0)
+
     @property
     def support(self) -> tuple[float, float]:
         return self.parts.support
@@ -62,10 +67,10 @@ class Mixture(Distribution, Generic[Family]):
         return floats(np.logaddexp.reduce(self.log_shares + self.parts.logpdf(floats(x)[..., None]), axis=-1))
 
     def cdf(self, x: ArrayLike) -> Floats:
-        return self.average(self.parts.cdf(floats(x)[..., None]))
+        return self.chance(self.parts.cdf(floats(x)[..., None]))
 
     def sf(self, x: ArrayLike) -> Floats:
-        return self.average(self.parts.sf(floats(x)[..., None]))
+        return self.chance(self.parts.sf(floats(x)[..., None]))
 
     def quantile(self, p: ArrayLike) -> Floats:
         by_part = self.parts.quantile(floats(p)[..., None])

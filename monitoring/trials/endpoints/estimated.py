@@ -56,7 +56,7 @@ class Estimated(Endpoint):
         posterior, new = self.working_posterior(statistic), np.maximum(1 - now / total, 1e-300)
         mean = (1 - new) * statistic.value[..., None] + new * posterior.parts.mean
         sd = np.sqrt(new**2 * posterior.parts.variance + new / total)
-        return posterior.average(Normal(mean, sd).sf(cut[..., None]))
+        return posterior.chance(Normal(mean, sd).sf(cut[..., None]))
 
     def advance(
         self, statistic: Statistic, frame: Statistic, truth: Floats, control: Floats, rng: np.random.Generator

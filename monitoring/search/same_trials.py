@@ -7,16 +7,13 @@ blurred by Monte Carlo error of their own.
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from monitoring.arrays import Booleans, Floats, floats
 from monitoring.exact.partition import GO_ON
 from monitoring.trials.design import FALLBACK_SEED, FALLBACK_TRIALS
-from monitoring.trials.endpoints.measured import Measured
 from monitoring.trials.forecast_table import ForecastTable
-from monitoring.trials.forecasts import Forecasts
 from monitoring.trials.regions import Regions
 from monitoring.trials.rules.predictive import PredictiveRule
 from monitoring.trials.simulate import simulate
@@ -83,21 +80,15 @@ class _Quantities:
 
     def __init__(self, designs: Sequence[Regions]) -> None:
         self.designs, self.rules = designs, designs[0].specification.rules
-        self.names = [self._names(regions) for regions in designs]
+        self.names = [
+            {index: it.quantity_key(index) for index in range(len(self.rules)) if index not in it.ignored}
+            for it in designs
+        ]
         self.tables: dict[Hashable, ForecastTable] = {}
         self.sharing: dict[Hashable, list[Regions]] = defaultdict(list)
         for regions, names in zip(designs, self.names, strict=True):
             for name in names.values():
                 self.sharing[name].append(regions)
-
-    def _names(self, regions: Regions) -> dict[int, Hashable]:
-        """For each rule that is followed, all that its quantities depend on."""
-        ending = floats([one.thresholds[-1] for own in regions.conditions for one in own]).tobytes()
-        return {
-            index: (index, ending) if isinstance(rule, PredictiveRule) else index
-            for index, rule in enumerate(self.rules)
-            if index not in regions.ignored
-        }
 
     def move_to(self, look: int, statistic: Statistic) -> None:
         self.look, self.statistic = look, statistic
@@ -118,9 +109,5 @@ class _Quantities:
         if not isinstance(rule, PredictiveRule) or np.isnan(thresholds).all():
             return [one.where_active(look, self.statistic) for one in regions.conditions[index]]
         if (name, look) not in self.tables:
-            endpoint = regions.endpoint.with_prior(rule.prior)
-            assert isinstance(endpoint, Measured)
-            chance = partial(Forecasts(Regions(regions.specification)).integrated, rule.predictive, endpoint)
-            frames = regions.frames[look], regions.frames[regions.last]
-            self.tables[name, look] = ForecastTable(chance, thresholds, endpoint, *frames)
+            self.tables[name, look] = regions.forecast_table(rule, look, thresholds)
         return [self.tables[name, look](self.statistic)]

@@ -49,14 +49,8 @@ class Forecasts:
             return Partition(found.cuts, wanted[found.labels].astype(np.int64))
 
         return ending_chance(
-            endpoint, statistic, self.regions.sizes[-1], ending, tolerance, mixed=self._mixed
+            endpoint, statistic, self.regions.sizes[-1], ending, tolerance, mixed=bool(self.regions.mixtures)
         )
-
-    @cached_property
-    def _mixed(self) -> bool:
-        endpoint, rules = self.regions.endpoint, self.regions.specification.rules
-        priors = [endpoint.prior, getattr(endpoint, "control_prior", None), *(rule.prior for rule in rules)]
-        return any(len(prior or ()) > 1 for prior in priors)
 
     @cached_property
     def _planned_end(self) -> Partition:

@@ -1,6 +1,6 @@
 """A design compiled to the regions in which it stops. What reads them knows nothing of the rules."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from copy import copy
 from dataclasses import replace
 from functools import cached_property, partial
@@ -61,8 +61,21 @@ class Regions:
         return {"look": np.arange(1, len(sizes) + 1), "n": sizes}
 
     @cached_property
-    def conditions(self) -> list[list[Condition]]:
+    def _plain_conditions(self) -> list[list[Condition]]:
         return [rule.conditions(self.specification, self._forecast) for rule in self.specification.rules]
+
+    @cached_property
+    def conditions(self) -> list[list[Condition]]:
+        return self._plain_conditions
+
+    def quantity_key(self, rule: int) -> Hashable:
+        """Equal for designs that differ only in thresholds, if the rule measures the same in each.
+
+        A forecast depends on the last look's thresholds.
+        """
+        if not isinstance(self.specification.rules[rule], PredictiveRule):
+            return rule
+        return rule, floats([one.thresholds[-1] for own in self._plain_conditions for one in own]).tobytes()
 
     def holds(self, rule: int, look: int | Integers, statistic: Statistic) -> Booleans:
         """Whether a rule holds: at one look for any batch, or for a flat batch with a look each."""
@@ -88,12 +101,15 @@ class Regions:
         if not isinstance(rule, PredictiveRule) or np.isnan(threshold := condition.thresholds[look]):
             return self.holds(index, look, statistic)
         if (index, look) not in self._tables:
-            endpoint = self.endpoint.with_prior(rule.prior)
-            assert isinstance(endpoint, Measured)
-            chance = partial(self._forecasts.integrated, rule.predictive, endpoint)
-            frames = self.frames[look], self.frames[self.last]
-            self._tables[index, look] = ForecastTable(chance, threshold, endpoint, *frames)
+            self._tables[index, look] = self.forecast_table(rule, look, threshold)
         return condition.met(self._tables[index, look](statistic), look)
+
+    def forecast_table(self, rule: PredictiveRule, look: int, thresholds: float | Floats) -> ForecastTable:
+        """The rule's probability at a planned look, accurate near `thresholds`."""
+        endpoint = self.endpoint.with_prior(rule.prior)
+        assert isinstance(endpoint, Measured)
+        chance = partial(self._forecasts.integrated, rule.predictive, endpoint)
+        return ForecastTable(chance, thresholds, endpoint, self.frames[look], self.frames[self.last])
 
     def first_holding(
         self, holding: Iterable[Booleans | Integers], look: int | Integers, dtype: DTypeLike = np.int64
@@ -113,11 +129,23 @@ class Regions:
         if self.endpoint.space == "simulated":
             assert isinstance(self.endpoint, Measured)
             errors, marks = self.endpoint.standard_error(frames), self._marks
-            return self._all_hold(rule, lambda one: scan_estimates(one, looks, frames, errors, marks))
+            return self._all_hold(
+                rule, lambda one: scan_estimates(one, looks, frames, errors, marks, self.mixtures)
+            )
         largest = self.endpoint.largest(frames)
         return self._all_hold(
             rule, lambda one: cut_from_table(one, looks, frames.n) or solve(one, looks, frames, largest)
         )
+
+    @cached_property
+    def mixtures(self) -> list[Endpoint]:
+        """The endpoint under each of the design's priors that is a mixture, in either arm."""
+        priors = [None, *(rule.prior for rule in self.specification.rules)]
+        return [
+            endpoint
+            for endpoint in dict.fromkeys(map(self.endpoint.with_prior, priors))
+            if len(endpoint.prior) > 1 or len(getattr(endpoint, "control_prior", None) or ()) > 1
+        ]
 
     @property
     def _marks(self) -> Floats:

@@ -14,7 +14,6 @@ from monitoring.exact.partition import Partition, overlay, spread
 from monitoring.trials.conditions import Condition, Parts
 from monitoring.trials.endpoints.two_arm_binary import TwoArmBinary
 from monitoring.trials.regions import Regions, lattice
-from monitoring.trials.rules.predictive import PredictiveRule
 from monitoring.trials.specification import Specification
 from monitoring.trials.statistic import Statistic
 
@@ -86,23 +85,15 @@ class TabledRegions(Regions):
         return self if self.whole and not self.ignored else TabledRegions(self.specification, self.tables)
 
     @cached_property
-    def _plain_conditions(self) -> list[list[Condition]]:
-        return [rule.conditions(self.specification, self._forecast) for rule in self.specification.rules]
-
-    def _name(self, rule: int) -> Hashable:
-        """All that a rule's quantities depend on: for a forecast, the last look's thresholds too."""
-        if not isinstance(self.specification.rules[rule], PredictiveRule):
-            return rule
-        return rule, floats([one.thresholds[-1] for own in self._plain_conditions for one in own]).tobytes()
-
-    @cached_property
     def conditions(self) -> list[list[Condition]]:
         if self.endpoint.space != "plane":
             return self._plain_conditions
         return [
             [
                 replace(
-                    one, parts=partial(self.tables.plane, (self._name(rule), index), one.parts), ordered=False
+                    one,
+                    parts=partial(self.tables.plane, (self.quantity_key(rule), index), one.parts),
+                    ordered=False,
                 )
                 for index, one in enumerate(own)
             ]
@@ -112,7 +103,7 @@ class TabledRegions(Regions):
     def planned_partition(self, rule: int) -> Partition:
         thresholds = (one.thresholds[: self.last + 1].tobytes() for one in self.conditions[rule])
         solved = partial(self.rule_partition, rule, np.arange(self.last + 1), self.frames)
-        return _recent(self.tables.partitions, (self._name(rule), *thresholds), solved)
+        return _recent(self.tables.partitions, (self.quantity_key(rule), *thresholds), solved)
 
     @cached_property
     def _all_stopping_states(self) -> StoppingStates:

@@ -61,8 +61,13 @@ key_to_chart = regions_caption(design, control)
 def many_trials(simulation: Simulation) -> str:
     paths = kept(design, ("paths", *setting, count), lambda: simulation.paths(count))
     dashed = " The dashed line is the truth." * (best_axis(section) == "estimate")
-    show(regions_chart(section, paths=paths, marks={"": truth}, log_n=log_n, height=440), "paths")
-    st.caption(f"The first {min(count, trials)} trials, coloured by how they end. {key_to_chart}{dashed}")
+    chart = regions_chart(section, paths=paths, marks={"": truth}, log_n=log_n, height=440)
+    show(chart, "paths")
+    straightened = len(chart.drawn["paths"]["n"]) < len(chart.tables["paths"]["n"])
+    st.caption(
+        f"The first {min(count, trials)} trials, coloured by how they end. {key_to_chart}{dashed}"
+        + " Small turns are straightened; draw fewer paths to see more of them." * straightened
+    )
     return f"print(simulation.paths({count}))"
 
 

@@ -16,6 +16,8 @@ Columns = dict[str, NDArray[Any]]
 Table = pd.DataFrame | Columns
 # About half a pixel, as a share of a chart's height.
 _UNSEEN = 0.0015
+# A wider turn stays however many points that takes, or a path would cut through a stop region.
+_PLAIN = 0.03
 # Where points must be spared, a tooth narrower than this share of the width counts for less than a bend.
 _NARROW = 0.02
 
@@ -43,10 +45,10 @@ def places(line: NDArray[Any]) -> tuple[Integers, Integers]:
 
 
 def telling(line: NDArray[Any], x: Floats, *heights: Floats, most: int | None = None) -> Booleans:
-    """The points that give lines their shape: each line's ends, and others, up to `most`.
+    """The points that give lines their shape: each line's ends, and others, about `most`.
 
     `heights` are shares of the chart's height. Each line is halved again and again, and a point is left out
-    if it and all that it stands for lie within half a pixel of the chord, or as near as `most` allows.
+    if it and all that it stands for lie within half a pixel of the chord, or within a few to meet `most`.
     """
     (before, after), own = places(line), np.arange(len(line))
     reach = before & -before
@@ -63,7 +65,7 @@ def telling(line: NDArray[Any], x: Floats, *heights: Floats, most: int | None = 
             gap[parents] = np.maximum(gap[parents], gap[points])
     gap[ends] = 0
     least = np.partition(gap, -most - 1)[-most - 1] if most and len(gap) > most else 0
-    kept: Booleans = ends | (gap > max(least, _UNSEEN))
+    kept: Booleans = ends | (gap > np.clip(least, _UNSEEN, _PLAIN))
     return kept
 
 

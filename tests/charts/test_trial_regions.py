@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from monitoring import example_names, load_example
+from monitoring.charts.trial.axes import ratio_ticks
 from monitoring.charts.trial.regions import regions_chart
 
 
@@ -72,3 +73,61 @@ def test_the_sketch_keeps_true_tooltips_and_each_paths_end(last):
     ends = drawn["paths"].drop_duplicates("trial", keep="last").reset_index(drop=True)
     assert ends.equals(chart.data["ends"])
     assert len(drawn["paths"]) <= 1200
+
+
+def hovered_looks(design):
+    """Each strip's look, and the looks under it."""
+    strips = drawn_tables(regions_chart(design.section()))["strips"]
+    for strip in strips.itertuples():
+        under = design.looks[(strip.left < design.looks) & (design.looks < strip.right)]
+        yield int(strip.words.splitlines()[0].split(": ")[1]), under
+
+
+def test_a_tooltip_tells_the_middle_of_its_looks():
+    for n, under in list(hovered_looks(load_example("coin")))[1:-1]:
+        assert abs(n - under.mean()) <= 0.5
+
+
+def test_each_look_that_can_be_told_apart_has_its_own_tooltip():
+    for n, under in hovered_looks(load_example("coin").replace(looks={"last": 50})):
+        assert under.tolist() == [n]
+
+
+@pytest.mark.parametrize("look", [76, 77, 78])
+def test_a_rule_of_one_look_among_many_has_a_tooltip(look):
+    rules = [
+        {"decision": "success", "above": 0.5, "probability": 0.99},
+        {"decision": "futility", "below": 0.5, "probability": 0.5, "looks": [look]},
+    ]
+    design = load_example("coin").replace(looks={"last": 300}, rules=rules, otherwise="inconclusive")
+    words = drawn_tables(regions_chart(design.section()))["strips"]["words"]
+    assert words[words.str.contains("futility")].str.startswith(f"Observations: {look}\n").tolist() == [True]
+
+
+def test_the_first_few_events_do_not_flatten_a_ratios_regions():
+    design = load_example("bhat").replace(looks={"first": 5, "every": 5, "last": 1000})
+    low, high = regions_chart(design.section()).data["window"]["value"]
+    assert 0.2 < low < 0.7
+    assert 1 < high < 5
+
+
+def test_a_ratios_ticks_keep_apart_and_include_one():
+    rng = np.random.default_rng(1)
+    for middle, half in zip(rng.uniform(-2, 2, 2000), np.geomspace(0.001, 15, 2000), strict=True):
+        ends = half * middle + np.array([-half, half])
+        places = np.log(ratio_ticks(*np.exp(ends)))
+        assert len(places) >= 2
+        assert np.diff(places).min() > 0.1 * np.ptp(ends)
+        assert ends[0] <= places[0] < places[-1] <= ends[1]
+        assert (0 in places) == (abs(middle) < 1)
+
+
+@pytest.mark.parametrize("count", [100, 300])
+def test_many_long_paths_keep_their_course(count):
+    rules = [{"decision": "success", "above": 0.5, "probability": 0.999}]
+    design = load_example("coin").replace(looks={"last": 100}, rules=rules)
+    chart = regions_chart(design.section(), paths=design.simulate([0.5], trials=count, rng=1).paths(count))
+    whole, drawn = chart.data["paths"], drawn_tables(chart)["paths"]
+    assert len(drawn) < len(whole) / 3
+    for (_, path), (_, line) in zip(whole.groupby("trial"), drawn.groupby("trial"), strict=True):
+        assert np.interp(path["n"], line["n"], line["value"]) == pytest.approx(path["value"], abs=0.08)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from monitoring.arrays import Floats
 from monitoring.charts.chart import Chart, source, specification
-from monitoring.charts.density import marks_layer, marks_table
+from monitoring.charts.density import below_marks, marks_layer, marks_table
 from monitoring.charts.hover import hovered, strips_layer
 from monitoring.charts.style import BLUE, HEIGHT, colour_by, decision_colours
 from monitoring.charts.tables import Columns, simplified
@@ -24,7 +24,7 @@ def chances_chart(result: OperatingCharacteristics, *, marks: Marks = None, heig
     decisions = result.regions.decisions
     curves = {name: result.chance(name) for name in decisions}
     colours = decision_colours(decisions)
-    return truth_chart(result, curves, "Chance", ".1%", colours=colours, marks=marks, height=height)
+    return truth_chart(result, curves, "Chance", ".2%", colours=colours, marks=marks, height=height)
 
 
 def size_chart(result: OperatingCharacteristics, *, marks: Marks = None, height: int = HEIGHT) -> Chart:
@@ -83,8 +83,13 @@ def _curves(
 ) -> alt.TopLevelMixin:
     ticks = alt.Axis(tickCount=5, format=".4~p" if percent else ",.6~g")
     curves = source("curves").encode(
-        alt.X("truth:Q", title=x_title, scale=alt.Scale(nice=False, zero=False), axis=alt.Axis(tickCount=6)),
-        alt.Y("result:Q", title=y_title, scale=alt.Scale(zero=zero), axis=ticks),
+        alt.X(
+            "truth:Q",
+            title=x_title,
+            scale=alt.Scale(nice=False, zero=False),
+            axis=alt.Axis(tickCount=6, grid=False),
+        ),
+        alt.Y("result:Q", title=y_title, scale=below_marks(zero=zero), axis=ticks),
         colour_by("curve", dict(colours), legend=len(colours) > 1),
     )
     return alt.layer(*marks_layer(), curves.mark_line(), strips_layer()).properties(height=height)

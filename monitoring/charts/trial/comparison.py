@@ -1,5 +1,6 @@
 """Several designs on one chart: their boundaries, their power and size, and the cost of more looks."""
 
+import json
 from collections.abc import Iterable
 
 import altair as alt
@@ -7,12 +8,12 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from monitoring.arrays import floats
+from monitoring.arrays import Floats, floats
 from monitoring.charts.chart import Chart, source, specification
-from monitoring.charts.density import marks_layer, marks_table
+from monitoring.charts.density import below_marks, marks_layer, marks_table
 from monitoring.charts.style import AS_GIVEN, BLUE, HEIGHT, SERIES, VERMILION, colour_by, decision_colours
 from monitoring.charts.tables import Columns, line_ends, places, take, telling
-from monitoring.charts.trial.axes import size_title, truth_title
+from monitoring.charts.trial.axes import ratio_ticks, size_title, truth_title
 from monitoring.search.compare import Comparison
 from monitoring.search.compare.looks import BAYESIAN, NAIVE
 from monitoring.trials.design import Design
@@ -24,6 +25,10 @@ DRAWN_POINTS = 360
 _MOST_DOTS, _HOVERED = 30, 8
 _SMALL = [1e-9, 1e-6, 1e-4, 0.001, 0.01, 0.1]
 _POSTERIOR_TICKS = special.logit([*_SMALL, 0.5, *(1 - tail for tail in reversed(_SMALL))]).tolist()
+# Nine decimals would leave the legend too little room.
+_POWERS = ["1", "0.1", "0.01", "0.001", "0.0001", *(f"10⁻{power}" for power in "⁵⁶⁷⁸⁹")]
+_POSTERIOR_LABELS = ["10⁻⁹", "10⁻⁶", *(f"{chance:g}" for chance in _SMALL[2:]), "0.5"]
+_POSTERIOR_LABELS += ["0.9", "0.99", "0.999", "0.9999", "1 − 10⁻⁶", "1 − 10⁻⁹"]
 
 
 def _palette(names: Iterable[str]) -> Palette:
@@ -65,9 +70,20 @@ def boundaries_chart(comparison: Comparison, scale: str = "z", *, height: int = 
     ):
         shown &= near
     titles = size_title(endpoint), comparison.scales[scale]
-    spec = _boundaries(_palette(comparison.designs), scale, *titles, ratio, height)
+    ticks = _ticks(floats(bounds[scale][shown]), scale) if ratio or scale == "posterior" else ()
+    spec = _boundaries(_palette(comparison.designs), scale, *titles, ticks, height)
     drawn = _sketch(take(bounds, shown), scale, next(iter(comparison.designs)), log=log)
     return Chart(spec, {"boundaries": bounds}, drawn)
+
+
+def _ticks(bounds: Floats, scale: str) -> tuple[float, ...]:
+    """Those in view on the axis of a posterior probability or of a ratio."""
+    if not len(bounds):
+        return ()
+    if scale == "posterior":
+        low, high = special.logit([bounds.min(), bounds.max()])
+        return tuple(tick for tick in _POSTERIOR_TICKS if low <= tick <= high)
+    return ratio_ticks(bounds.min() / 1.05, bounds.max() * 1.05)
 
 
 def _sketch(bounds: Columns, scale: str, own: str, *, log: bool) -> dict[str, Columns]:
@@ -102,8 +118,18 @@ def looks_chart(errors: pd.DataFrame, design: Design, *, height: int = HEIGHT) -
 def _curves(colours: Palette, column: str, x_title: str, y_title: str, height: int) -> alt.TopLevelMixin:
     chance = column == "finding"
     curves = source("curves").encode(
-        alt.X("truth:Q", title=x_title, scale=alt.Scale(nice=False, zero=False), axis=alt.Axis(tickCount=6)),
-        alt.Y(f"{column}:Q", title=y_title, axis=alt.Axis(tickCount=5, format=".4~p" if chance else ",.6~g")),
+        alt.X(
+            "truth:Q",
+            title=x_title,
+            scale=alt.Scale(nice=False, zero=False),
+            axis=alt.Axis(tickCount=6, grid=False),
+        ),
+        alt.Y(
+            f"{column}:Q",
+            title=y_title,
+            scale=below_marks(),
+            axis=alt.Axis(tickCount=5, format=".4~p" if chance else ",.6~g"),
+        ),
         colour_by("design", dict(colours)),
     )
     value = alt.Tooltip(f"{column}:Q", title=y_title, format=".2%" if chance else ",.1f")
@@ -123,28 +149,33 @@ def _lines(own: alt.Chart, rivals: alt.Chart) -> list[alt.Chart]:
     ]
 
 
-def _boundary_axis(scale: str, title: str, ratio: bool) -> alt.Y:
+def _boundary_axis(scale: str, title: str, ticks: tuple[float, ...]) -> alt.Y:
     if scale == "posterior":
-        label = "format(1 / (1 + exp(-datum.value)), '.9~f')"
+        label = f"{json.dumps(_POSTERIOR_LABELS)}[indexof({_POSTERIOR_TICKS}, datum.value)]"
         axis = alt.Axis(values=_POSTERIOR_TICKS, labelExpr=label, labelOverlap="greedy")
-        return alt.Y("height:Q", title=title, scale=alt.Scale(zero=False, nice=False, padding=12), axis=axis)
+        # Bounds that lie close together need the axis to reach ½, or it would have no labels.
+        stretch = alt.Scale(zero=len(ticks) < 2, nice=False, padding=12)
+        return alt.Y("height:Q", title=title, scale=stretch, axis=axis)
     if scale == "p_value":
-        axis = alt.Axis(values=[10.0**-power for power in range(10)], format=".9~f")
+        label = f"{json.dumps(_POWERS)}[round(-log(datum.value) / LN10)]"
+        axis = alt.Axis(values=[10.0**-power for power in range(10)], labelExpr=label)
         return alt.Y("height:Q", title=title, scale=alt.Scale(type="log"), axis=axis)
+    if ticks:
+        stretch = alt.Scale(type="log", nice=False, padding=12)
+        return alt.Y("height:Q", title=title, scale=stretch, axis=alt.Axis(values=ticks, format=",.6~g"))
     spent = scale == "cumulative_alpha"
-    stretch = alt.Scale(type="log", nice=False, padding=12) if ratio else alt.Scale(zero=spent)
     axis = alt.Axis(tickCount=6, format=".4~p" if spent else ",.6~g", labelOverlap="greedy")
-    return alt.Y("height:Q", title=title, scale=stretch, axis=axis)
+    return alt.Y("height:Q", title=title, scale=alt.Scale(zero=spent), axis=axis)
 
 
 @specification
 def _boundaries(
-    colours: Palette, scale: str, x_title: str, y_title: str, ratio: bool, height: int
+    colours: Palette, scale: str, x_title: str, y_title: str, ticks: tuple[float, ...], height: int
 ) -> alt.TopLevelMixin:
     across = alt.Scale(nice=False, zero=True, padding=10, domainMin=0)
     bounds = source("targets").encode(
         alt.X("n:Q", title=x_title, scale=across, axis=alt.Axis(tickCount=7)),
-        _boundary_axis(scale, y_title, ratio),
+        _boundary_axis(scale, y_title, ticks),
         colour_by("design", dict(colours)),
     )
     dashes = alt.StrokeDash(

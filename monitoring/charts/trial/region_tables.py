@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from monitoring.arrays import Floats, Integers, floats
+from monitoring.charts.hover import told
 from monitoring.charts.tables import Columns, line_ends, stacked, take, telling
+from monitoring.charts.trial.axes import ratio_ticks
 from monitoring.inference.mesh import Interval
 from monitoring.trials.boundaries import Section
 
@@ -18,6 +20,8 @@ _MOST_POINTS = 20_000
 _SEPARATE_BARS = 40
 # A browser spends up to 25 µs on each point of a line, and 50 µs on each shape that has a tooltip.
 _OUTLINE_POINTS, _PATH_POINTS, _HOVERED_LOOKS = 360, 1_000, 40
+# Each of this many looks has its own tooltip, and so has each of a decision's few.
+_DISTINCT_LOOKS, _FEW_LOOKS = 60, 10
 # A narrower cell, as a share of the chart's width, cannot be seen as a step.
 _STEP = 1 / 210
 _NO_PATHS: Columns = {
@@ -95,6 +99,10 @@ def sketch(
     across, up = _shares(window["n"], log=log_n), _shares(window["value"], log=log_y)
     drawn = {name: table for name, table in tables.items() if name != "regions"}
     drawn |= {"outlines": _outlines(cells, across, up), "strips": _strips(cells, x_title)}
+    if log_y:
+        low, high = window["value"]
+        values = floats([low, *ratio_ticks(low, high), high])
+        drawn["window"] = {"n": np.resize(window["n"], len(values)), "value": values}
     if len((paths := tables.get("paths", _NO_PATHS))["n"]) > _PATH_POINTS:
         kept = telling(paths["trial"], across(paths["n"]), up(paths["value"]), most=_PATH_POINTS)
         drawn["paths"] = take(paths, kept)
@@ -123,19 +131,20 @@ def _outlines(cells: Columns, across: Placing, up: Placing) -> Columns:
 
 
 def _strips(cells: Columns, x_title: str) -> Columns:
-    """The tooltips of looks at even strides back from the last, each widened to the one before it."""
+    """The tooltips of looks at even strides back from the last, each widened over the looks nearest it."""
     looks, first, place = np.unique(cells["n"], return_index=True, return_inverse=True)
-    stride = -(-len(looks) // _HOVERED_LOOKS) or 1
-    shown = np.arange(len(looks) - 1, -1, -stride)[::-1]
+    stride = 1 if len(looks) <= _DISTINCT_LOOKS else -(-len(looks) // _HOVERED_LOOKS)
+    own = np.split(place, np.flatnonzero(line_ends(cells["decision"])) + 1)
+    rare = (it for it in own if len(it) <= _FEW_LOOKS)
+    shown = np.unique(np.concatenate([np.arange(len(looks) - 1, -1, -stride), *rare]))
+    starts = np.append(0, (shown[1:] + shown[:-1]) // 2 + 1)[: len(shown)]
     words = {look: f"{x_title}: {looks[look]:,.10g}" for look in shown.tolist()}
-    told = take(cells | {"look": place}, np.isin(place, shown), ("look", "decision", "from", "to"))
-    for look, decision, *ends in zip(*(column.tolist() for column in told.values()), strict=True):
-        words[look] += f"\n{decision}: " + " to ".join(
-            f"{end:z.5g}".replace("inf", "∞") for end in dict.fromkeys(ends)
-        )
+    cuts = take(cells | {"look": place}, np.isin(place, shown), ("look", "decision", "from", "to"))
+    for look, decision, *ends in zip(*(column.tolist() for column in cuts.values()), strict=True):
+        words[look] += f"\n{decision}: " + " to ".join(told(end, ",.5g") for end in dict.fromkeys(ends))
     return {
-        "left": cells["left"][first[np.maximum(shown - stride + 1, 0)]],
-        "right": cells["right"][first[shown]],
+        "left": cells["left"][first[starts]],
+        "right": cells["right"][first[np.append(starts, len(looks))[1:] - 1]],
         "words": np.array([*words.values()], dtype=str),
     }
 
@@ -204,6 +213,9 @@ def _cells(section: Section, axis: Axis, rows: Integers, at: Floats, left: Float
 def _window(section: Section, axis: Axis, cells: Columns, others: Floats) -> Interval:
     """The boundaries and the other values, with room for the regions beyond them to show."""
     endpoint, logarithmic = section.regions.endpoint, is_logarithmic(section, axis)
+    if logarithmic and len(section.looks) > _SEPARATE_BARS:
+        # After a handful of events only a ratio in the thousands stops a trial.
+        cells = take(cells, cells["n"] >= 0.1 * cells["n"].max(initial=0))
     edges = np.append(cells["low"][cells["floor"]], cells["high"][cells["ceiling"]])
     if len(edges) and len(section.looks) > _MOST_ROWS:
         edges = np.quantile(edges, [0.01, 0.99], method="nearest")

@@ -87,12 +87,16 @@ def region_layers(
     x, y = (
         alt.Scale(
             type="log" if log else "linear",
-            domain=alt.ExprRef(f"pluck(data('window'), '{field}')"),
+            domain=alt.ExprRef(f"extent(pluck(data('window'), '{field}'))"),
             nice=False,
-            zero=False,
+            zero=alt.Undefined if log else False,
         )
         for field, log in (("n", log_n), ("value", log_y))
     )
+    # On a logarithmic axis, the window's values between its two ends are the ticks.
+    ticks = alt.ExprRef("slice(pluck(data('window'), 'value'), 1, -1)")
+    y_axis = alt.Axis(values=ticks) if log_y else alt.Axis(tickCount=6, labelOverlap=True)
+    y_axis.format = ",.6~g"
     window = source("window").mark_point(opacity=0)
     window = window.encode(
         alt.X(
@@ -101,9 +105,7 @@ def region_layers(
             scale=x,
             axis=alt.Axis(tickCount=4 if log_n else 7, format=",.6~g", grid=False),
         ),
-        alt.Y(
-            "value:Q", title=y_title, scale=y, axis=alt.Axis(tickCount=6, format=",.6~g", labelOverlap=True)
-        ),
+        alt.Y("value:Q", title=y_title, scale=y, axis=y_axis),
     )
     areas = source("outlines").mark_area(opacity=0.48, **AS_GIVEN)
     areas = areas.encode(alt.Y("low:Q", stack=None), y2="high:Q", x="edge:Q", detail="run:N")
@@ -117,10 +119,13 @@ def region_layers(
     ]
 
 
-def path_layers(colours: Colours) -> list[alt.Chart]:
+def path_layers(colours: Colours, x_title: str, y_title: str) -> list[alt.Chart]:
     """Many trials from "paths" and "ends"; one from "path", ringed at "crossing"."""
     place, colour = (alt.X("n:Q"), alt.Y("value:Q")), colour_by("decision", dict(colours))
-    tooltip = [alt.Tooltip("n:Q", format=","), alt.Tooltip("value:Q", format=".5~g")]
+    tooltip = [
+        alt.Tooltip("n:Q", title=x_title, format=","),
+        alt.Tooltip("value:Q", title=y_title, format=".5~g"),
+    ]
     ends = source("ends").mark_circle(size=42, opacity=0.95)
     return [
         source("paths")
@@ -139,5 +144,6 @@ def path_layers(colours: Colours) -> list[alt.Chart]:
 def _regions(
     colours: Colours, x_title: str, y_title: str, log_y: bool, log_n: bool, paths: bool, height: int
 ) -> alt.TopLevelMixin:
-    layers = *region_layers(colours, x_title, y_title, log_y, log_n), *path_layers(colours) * paths
+    layers = region_layers(colours, x_title, y_title, log_y, log_n)
+    layers += path_layers(colours, x_title, y_title) * paths
     return alt.layer(*layers).properties(height=height)

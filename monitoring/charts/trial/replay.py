@@ -89,7 +89,10 @@ def _replay(
         source("posteriors").transform_filter(now).encode(*axes),
         source("steps").transform_filter(now),
     )
-    tooltip = [alt.Tooltip(f"{field}:Q", format=".4~g") for field in ("value", "density")]
+    tooltip = [
+        alt.Tooltip("value:Q", title=theta, format=".4~g"),
+        alt.Tooltip("density:Q", title="Density", format=".4~g"),
+    ]
     below = alt.layer(
         source("extent").mark_point(opacity=0).encode(*axes),
         curve.mark_area(color=POSTERIOR, opacity=0.25),

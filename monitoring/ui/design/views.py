@@ -125,7 +125,7 @@ def _estimates(design: Design) -> list[str]:
     st.markdown(f"At the stop, the 95% credible interval holds the truth in {coverage}.{scale}")
     for column, title, written in (
         ("coverage", "Coverage", ".2%"),
-        ("bias", "Bias of the posterior mean", "z.4g"),
+        ("bias", "Bias of the posterior mean", ",.4g"),
     ):
         curves, marks = {title: table[column].to_numpy()}, _marks(design)
         colours = {title: VERMILION} if column == "bias" else None

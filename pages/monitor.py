@@ -60,7 +60,7 @@ with results:
         st.stop()
     verdict_panel(design, result, table.skipped if table else (), example=entered is None)
 
-view = VIEWS[chosen_part("View", VIEWS, key="view", linked=False)]
+view = VIEWS[chosen_part("View", VIEWS, key="monitor_view", linked=False)]
 with st.container(), refusals():
     if entered is None:
         st.badge("Simulated example", color="orange")

@@ -43,7 +43,10 @@ PAGE_STYLE = """<style>
 #vg-tooltip-element {white-space: pre-line}
 .stTextInput input {word-spacing: 0.3em}
 .katex-display {overflow: auto hidden; padding: 0.25rem 0; margin: 0; font-size: min(1rem, 3.5vw)}
-@media (max-width: 640px) {.stMarkdown table {font-size: 0.85rem}}
+@media (max-width: 640px) {
+  .stMarkdown table {font-size: 0.85rem}
+  .st-key-view button {padding-inline: 0.3rem}
+}
 </style>"""
 
 

@@ -63,7 +63,7 @@ def switch_design(app, name):
 
 
 def view(app, name):
-    app.session_state["view"] = name
+    app.session_state["monitor_view"] = name
     return text(app.run())
 
 

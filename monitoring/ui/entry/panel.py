@@ -46,7 +46,7 @@ def entry_panel(design: Design) -> None:
         required=True,
         on_change=lambda: change(endpoint, source=state["source"]),
         width="stretch",
-        help="Only the data of the chosen tab are analysed. Those of the others are kept.",
+        help="Only the data of the chosen source are analysed. Those of the others are kept.",
     )
     if source == Z_VALUES:
         z_panel()

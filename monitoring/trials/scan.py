@@ -26,6 +26,8 @@ _MIXTURE_OFFSETS = np.sinh(np.arange(-4.5, 4.6, 0.15))
 # could matter.
 _WEIGHT_STEP, _LOG_STEP = 0.1, 1.0
 _LEAST_LOG = -12.0
+# A mixture has a weight for each part at each point, so only this many paths are in hand at once.
+_MIXTURE_ROWS = 100
 # How far both parts of a quantity may move between two points: close to the threshold, and far from it.
 _PART_STEPS = (0.02, 0.3)
 
@@ -52,18 +54,23 @@ def scan(
         rising, falling = (part + np.zeros(len(at)) for part in condition.parts(paths(rows, at)))
         return floats([condition.lead(rising + falling, looks[rows]), rising, falling])
 
-    # A point given twice would pass for the foot of a slope.
-    row, column = np.nonzero(np.diff(points[active], prepend=-np.inf) > 0)
-    rows, at = active[row], points[active[row], column]
-    for endpoint in mixtures:
-        rows, at, _ = _refined(partial(_log_weights, endpoint, paths), _weight_passes, rows, at, precision)
-    rows, at, values = _refined(measure, _may_hide, rows, at, precision)
-    first_label[active] = values[0, rows.searchsorted(active)] >= 0
-    lead = values[0]
-    flips = np.flatnonzero((np.diff(rows) == 0) & np.diff(lead >= 0))
-    brackets = floats([at[flips], at[flips + 1], lead[flips], lead[flips + 1]])
-    cuts = _roots(lambda open_, at: measure(rows[flips[open_]], at)[0], brackets, precision)
-    return alternating(first_label, rows[flips], cuts)
+    def crossings(block: Integers) -> tuple[Integers, Floats]:
+        # A point given twice would pass for the foot of a slope.
+        row, column = np.nonzero(np.diff(points[block], prepend=-np.inf) > 0)
+        rows, at = block[row], points[block[row], column]
+        for endpoint in mixtures:
+            rows, at, _ = _refined(
+                partial(_log_weights, endpoint, paths), _weight_passes, rows, at, precision
+            )
+        rows, at, (lead, _, _) = _refined(measure, _may_hide, rows, at, precision)
+        first_label[block] = lead[rows.searchsorted(block)] >= 0
+        flips = np.flatnonzero((np.diff(rows) == 0) & np.diff(lead >= 0))
+        brackets = floats([at[flips], at[flips + 1], lead[flips], lead[flips + 1]])
+        return rows[flips], _roots(lambda open_, at: measure(rows[flips[open_]], at)[0], brackets, precision)
+
+    blocks = np.array_split(active, len(active) // _MIXTURE_ROWS + 1 if mixtures else 1)
+    rows, cuts = zip(*map(crossings, blocks), strict=True)
+    return alternating(first_label, np.concatenate(rows), np.concatenate(cuts))
 
 
 def scan_estimates(

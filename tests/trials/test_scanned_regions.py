@@ -100,3 +100,15 @@ def test_a_mixtures_probability_never_rounds_past_a_tie_with_one(size):
     assert design.operating_characteristics([0.5]).table.yes[0] == 0
     counts = design.regions.frames[size - 1].at(np.arange(size + 1.0))
     assert not design.regions.holds(0, size - 1, counts).any()
+
+
+def test_each_of_many_looks_gets_its_own_regions():
+    prior = [{"weight": 3, "normal_gamma": [0, 20, 5, 5]}, {"weight": 1, "normal_gamma": [1, 0.1, 1, 1]}]
+    design = Design(
+        looks={"first": 3, "last": 250},
+        endpoint={"kind": "normal", "sd": 1, "prior": prior},
+        rules=[{"decision": "yes", "above": 0, "probability": 0.9}],
+    )
+    partition = design.section().partition
+    for size in (3, 85, 86, 170, 250):
+        assert ((partition.at(size - 3, MEANS) == 0) == (unknown_sd(prior, size, (0, np.inf)) > 0.9)).all()

@@ -188,5 +188,6 @@ def _thinned(terms: int, per_e_fold: float) -> tuple[Floats, Floats]:
     steps = np.arange(min(terms, per_e_fold * (5 + np.log1p(terms / per_e_fold))))
     onset = steps / per_e_fold - 3.6
     spread = np.exp(onset - np.exp(-onset))
-    points = steps + per_e_fold * spread
+    # A factor of 1 has only the term at 0, so that point must be 0 exactly.
+    points = steps + per_e_fold * spread * (steps > 0)
     return points[points < terms], (1 + spread * (1 + np.exp(-onset)))[points < terms]

@@ -27,3 +27,10 @@ def test_the_posterior_is_the_prior_times_the_likelihood(factor, a, b, first, se
     places = np.searchsorted(below, [1e-4, 0.025, 0.5, 0.975])
     assert posterior.cdf(special.expit(edges[1:][places])) == pytest.approx(below[places], abs=1e-8)
     assert len(moved.weights) < 1500
+
+
+@pytest.mark.parametrize("factor", [1, 1 - 1e-15, 1 + 1e-15])
+def test_a_look_on_the_plan_keeps_its_prior_beside_one_off_it(factor):
+    prior = Mixture(np.zeros(1), Beta(np.array([0.7]), np.array([1.0])))
+    posterior = update_beta(scale_odds(prior, np.array([factor, 3.0]), 20), 8, 20)
+    assert posterior.cdf(0.3)[0] == pytest.approx(special.betainc(8.7, 13, 0.3), abs=1e-10)

@@ -91,6 +91,7 @@ def one_trial() -> str:
     return f"print(design.replay({truth}, rng={seed}{at_control}).history)"
 
 
+has_exact = endpoint.space != "simulated"
 lines, setting = [], (truth, control, trials, seed)
 with shown, refusals(takeaway):
     simulation = kept(
@@ -103,11 +104,7 @@ with shown, refusals(takeaway):
             table = kept(design, ("beside", *setting), lambda: beside_exact(design, simulation))
             section = kept(design, ("section at", control), lambda: design.section(control=control))
         share, size = simulation.chance(asked.decisions)[0], number_text(simulation.expected_n[0])
-        exact = (
-            ""
-            if "exact" not in table
-            else f" (exact: {percent(table['exact'][list(asked.decisions)].sum())})"
-        )
+        exact = f" (exact: {percent(sum(table[name][2] for name in asked.decisions))})" if has_exact else ""
         many_of = percent(share) if 0 < share < 1 else "all" if share else "none"
         takeaway.markdown(
             f"At a true {endpoint.scale.name} of {value_text(truth)}, **{many_of}** of {trials:,} simulated "
@@ -120,19 +117,18 @@ with shown, refusals(takeaway):
             lines = [
                 f"simulation = design.simulate([{truth}], trials={trials}, rng={seed}{at_control})",
                 "print(simulation.table)",
-                *[f"print(design.operating_characteristics([{truth}]{at_control}).table)"]
-                * ("exact" in table),
+                *[f"print(design.operating_characteristics([{truth}]{at_control}).table)"] * has_exact,
                 view(),
             ]
         small_table(
-            ["", *["Simulated", "Monte Carlo error", "Exact"][: table.shape[1]]],
+            ["", "Simulated", "Monte Carlo error", *["Exact"] * has_exact],
             [
                 [
-                    column_title(str(name), design),
+                    column_title(name, design),
                     *map(chance_text if name in design.decisions else number_text, row),
                 ]
-                for name, row in table.iterrows()
+                for name, row in table.items()
             ],
         )
-        st.caption(simulation.method + " This design has no exact method." * ("exact" not in table))
+        st.caption(simulation.method + " This design has no exact method." * (not has_exact))
 in_python(design, *lines)

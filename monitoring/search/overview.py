@@ -107,14 +107,15 @@ def nominal_errors(design: Design) -> list[tuple[str, float, float]]:
     return found
 
 
-def beside_exact(design: Design, simulation: Simulation) -> pd.DataFrame:
-    """At the first truth, a row for each decision and expected_n: simulated, error and, if known, exact."""
-    names, row = [*design.decisions, "expected_n"], simulation.table.iloc[0]
-    columns = {"simulated": row[names].to_numpy(), "error": row[[f"{name}_se" for name in names]].to_numpy()}
+def beside_exact(design: Design, simulation: Simulation) -> dict[str, list[float]]:
+    """At the first truth, for each decision and expected_n: simulated, its error and, if known, exact."""
+    found = dict(zip(simulation.table, simulation.table.to_numpy()[0].tolist(), strict=True))
+    rows = {name: [found[name], found[f"{name}_se"]] for name in (*design.decisions, "expected_n")}
     if design.endpoint.space != "simulated":
         exact = OperatingCharacteristics(design.regions, simulation.truths[:1], simulation.controls[:1])
-        columns["exact"] = exact.table.iloc[0][names].to_numpy()
-    return pd.DataFrame(columns, index=names)
+        for name, row in rows.items():
+            row.append(float((exact.chance(name) if name in design.decisions else exact.expected_n)[0]))
+    return rows
 
 
 def finding_over_rates(design: Design) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """The dashboard's pages, in the order of the sidebar."""
 
+from copy import copy
 from functools import cache
 from pathlib import Path
 
@@ -42,13 +43,18 @@ def page_path(name: str) -> Path:
     return dashboard_folder() / "pages" / f"{name}.py"
 
 
-def main() -> None:
-    st.set_page_config(page_icon="📈", layout="wide")
-    sections = {
+@cache
+def _sections() -> dict[str, list[st.Page]]:
+    """Making a page looks for its file. A run marks the one that it shows, so each run takes copies."""
+    return {
         section: [
             st.Page(page_path(name), title=title, default=name == "design") for name, title in pages.items()
         ]
         for section, pages in {"Trials": TRIAL_PAGES, "Lecture": LECTURE_PAGES}.items()
     }
+
+
+def main() -> None:
+    st.set_page_config(page_icon="📈", layout="wide")
     start_counting()
-    st.navigation(sections, expanded=True).run()
+    st.navigation({name: [*map(copy, pages)] for name, pages in _sections().items()}, expanded=True).run()

@@ -4,12 +4,16 @@ import functools
 import sys
 from contextlib import nullcontext
 
+from threadpoolctl import threadpool_limits
+
 # Whenever a page waits for NumPy or the network, a busy thread may keep the interpreter for this long.
 _TURN_SECONDS = 5e-4
 
 
 def take_turns() -> None:
     sys.setswitchinterval(_TURN_SECONDS)
+    # After a matrix product its spare threads spin for a tenth of a second, on cores that a browser needs.
+    threadpool_limits(1)
     if sys.version_info < (3, 12):
         # Until 3.12 a cached property has one lock for all instances, so that nobody could evaluate a design
         # while someone else did. This is 3.12's behaviour.

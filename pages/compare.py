@@ -22,13 +22,14 @@ with refusals(answer, stop=True), results:
         st.stop()
     with st.spinner("Evaluating each design…"):
         compared = comparison(settings, notices)
-    answer.markdown(escape(PARTS[part](compared)))
+        verdict, notes = compared.trade_off, compared.notes
 
+# The browser sets the tables while the chart is being made.
 summary_table(compared)
-st.markdown(escape(" ".join(compared.trade_off[1:])))
+st.markdown(escape(" ".join(verdict[1:])))
 if settings.options["matched"]:
     thresholds(compared)
-st.caption(escape(" ".join(compared.notes)))
+st.caption(escape(" ".join(notes)))
 with st.container(horizontal=True, vertical_alignment="bottom"):
     name = st.selectbox("Go on with one of these designs", list(compared.designs), width=360)
     chosen = compared.designs[name]
@@ -39,3 +40,5 @@ in_python(
     "print(result.summary, result.sentence)",
     imports="from monitoring.search.compare import compare",
 )
+with refusals(answer), results:
+    answer.markdown(escape(PARTS[part](compared)))

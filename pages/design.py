@@ -28,6 +28,11 @@ with panel.container(gap="xsmall"):
     design_form(design, problem)
     calibration(design, disabled=problem is not None)
 
+st.subheader("In the words of a protocol", anchor=False)
+st.markdown(f"**{escape(design.name)}**\n\n" + "\n".join(f"- {escape(one)}" for one in design.describe()))
+if design.specification.notes:
+    st.caption(escape(design.specification.notes))
+
 lines: list[str] = []
 with shown, refusals():
     if go_ahead(design, "Evaluate this design"):
@@ -39,8 +44,4 @@ with shown, refusals():
             cautions.warning(escape(warning), icon=":material/warning:")
         lines = results(design)
 
-st.subheader("In the words of a protocol", anchor=False)
-st.markdown(f"**{escape(design.name)}**\n\n" + "\n".join(f"- {escape(one)}" for one in design.describe()))
-if design.specification.notes:
-    st.caption(escape(design.specification.notes))
 in_python(design, *lines)

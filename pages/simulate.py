@@ -113,13 +113,7 @@ with shown, refusals(takeaway):
         )
         views = {"Many trials": lambda: many_trials(simulation), "One trial, step by step": one_trial}
         view = views[chosen_part("View", views, key="sim_view")]
-        with st.container(gap="xsmall"):
-            lines = [
-                f"simulation = design.simulate([{truth}], trials={trials}, rng={seed}{at_control})",
-                "print(simulation.table)",
-                *[f"print(design.operating_characteristics([{truth}]{at_control}).table)"] * has_exact,
-                view(),
-            ]
+        picture = st.container(gap="xsmall")
         small_table(
             ["", "Simulated", "Monte Carlo error", *["Exact"] * has_exact],
             [
@@ -131,4 +125,11 @@ with shown, refusals(takeaway):
             ],
         )
         st.caption(simulation.method + " This design has no exact method." * (not has_exact))
+        with picture:
+            lines = [
+                f"simulation = design.simulate([{truth}], trials={trials}, rng={seed}{at_control})",
+                "print(simulation.table)",
+                *[f"print(design.operating_characteristics([{truth}]{at_control}).table)"] * has_exact,
+                view(),
+            ]
 in_python(design, *lines)

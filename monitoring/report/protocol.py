@@ -184,7 +184,7 @@ def boundaries(subject: Subject) -> Blocks:
 
 
 def boundary_on_other_scales(subject: Subject) -> Blocks:
-    design, table = subject.design, boundary_scales(subject.own)
+    design, table = subject.design, pd.DataFrame(boundary_scales(subject.own))
     table, titles = table[table["finding"]].sort_values("look", kind="stable"), scales(design)
     if not len(table):
         return

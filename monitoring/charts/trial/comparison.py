@@ -16,6 +16,7 @@ from monitoring.charts.tables import Columns, line_ends, places, take, telling
 from monitoring.charts.trial.axes import ratio_ticks, size_title, truth_title
 from monitoring.search.compare import Comparison
 from monitoring.search.compare.looks import BAYESIAN, NAIVE
+from monitoring.search.compare.scales import boundary_scales
 from monitoring.trials.design import Design
 
 Palette = tuple[tuple[str, str], ...]
@@ -58,16 +59,14 @@ def boundaries_chart(comparison: Comparison, scale: str = "z", *, height: int = 
     endpoint = comparison.design.endpoint
     ratio = scale == "estimate" and endpoint.scale.logarithmic and endpoint.scale.low == 0
     if scale == "cumulative_alpha":
-        table = comparison.spending.assign(decision="any finding", finding=True, edge=1)
+        spent = comparison.spending.assign(decision="any finding", finding=True, edge=1)
+        table = {str(name): column.to_numpy() for name, column in spent.items()}
     else:
-        table = comparison.boundaries
-    bounds = {name: table[name].to_numpy() for name in ("design", "decision", "finding", "edge", "n", scale)}
+        table = boundary_scales(*comparison.contenders)
+    bounds = {name: table[name] for name in ("design", "decision", "finding", "edge", "n", scale)}
     log = ratio or scale == "p_value"
     shown = np.isfinite(bounds[scale]) & ~(log & (bounds[scale] <= 0))
-    if (
-        scale not in ("count", "cumulative_alpha")
-        and (near := abs(table["z"].to_numpy()) <= FURTHEST_Z).any()
-    ):
+    if scale not in ("count", "cumulative_alpha") and (near := abs(table["z"]) <= FURTHEST_Z).any():
         shown &= near
     titles = size_title(endpoint), comparison.scales[scale]
     ticks = _ticks(floats(bounds[scale][shown]), scale) if ratio or scale == "posterior" else ()

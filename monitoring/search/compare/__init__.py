@@ -67,7 +67,7 @@ class Comparison:
     @cached_property
     def boundaries(self) -> pd.DataFrame:
         """By design, decision, edge and look: the least extreme result that stops, on each of `scales`."""
-        return boundary_scales(*self.contenders)
+        return pd.DataFrame(boundary_scales(*self.contenders), copy=False)
 
     @cached_property
     def spending(self) -> pd.DataFrame:

@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from scipy import special
 
@@ -41,15 +40,14 @@ def _on_each_scale(contender: "Contender", statistic: Statistic) -> dict[str, Fl
     }
 
 
-def boundary_scales(*contenders: "Contender") -> pd.DataFrame:
+def boundary_scales(*contenders: "Contender") -> dict[str, NDArray[Any]]:
     """A row for each end of each stop region at each look: the least extreme result that stops there.
 
     `edge` numbers a decision's ends, so that the rows of one decision and edge make a line. The p-value is
     that of z, unadjusted, and the posterior probability is under the design's own analysis prior.
     """
     parts = [contender.boundary_columns for contender in contenders]
-    columns = {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
-    return pd.DataFrame(columns, copy=False)
+    return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
 
 
 def boundary_columns(contender: "Contender") -> dict[str, NDArray[Any]]:

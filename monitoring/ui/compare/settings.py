@@ -68,7 +68,10 @@ _suitable, _usual_rivals, _usual_alpha = (
 
 @lru_cache(maxsize=48)
 def _contender(design: Design, other: str | Design | None, options: Options) -> Contender:
-    return contender(design, other, **dict(options))
+    entry = contender(design, other, **dict(options))
+    # A design that cannot be evaluated is refused here, not by whichever table first needs it.
+    _ = entry.row
+    return entry
 
 
 def comparison(settings: Settings, notices: DeltaGenerator) -> Comparison:

@@ -18,6 +18,7 @@ from monitoring.charts.trial.comparison import (
 from monitoring.search.compare import Comparison
 from monitoring.search.compare.contender import Contender
 from monitoring.search.compare.looks import error_by_looks
+from monitoring.search.compare.scales import boundary_scales
 from monitoring.search.compare.words import looks_sentence, size
 from monitoring.search.optimal import BINDING, rounded_down, why_no_optimum
 from monitoring.search.optimal.gap import Gap, gap
@@ -110,15 +111,15 @@ def boundaries(comparison: Comparison) -> str:
     if scale == "cumulative_alpha":
         st.caption("The chance of a false finding by each look, with non-binding futility stops overruled.")
         return comparison.trade_off[0]
-    table, control = comparison.boundaries, comparison.contenders[0].control
+    table, control = boundary_scales(*comparison.contenders), comparison.contenders[0].control
     captions = {
         "Each point is the least extreme result that stops the trial.": True,
-        "Dashed lines are stops without a finding.": not table["finding"].to_numpy().all(),
-        "Fine teeth are smoothed; the CSV has every look.": len(table) > DRAWN_POINTS,
+        "Dashed lines are stops without a finding.": not table["finding"].all(),
+        "Fine teeth are smoothed; the CSV has every look.": len(table["n"]) > DRAWN_POINTS,
         "The p-value is that of z, with no adjustment.": scale == "p_value",
         "The axis is stretched near 0 and 1.": scale == "posterior",
         f"Bounds beyond z = ±{FURTHEST_Z:g} are not drawn.": scale != "count"
-        and (abs(table["z"].to_numpy()) > FURTHEST_Z).any(),
+        and (abs(table["z"]) > FURTHEST_Z).any(),
         f"Boundaries are for the control arm's expected result at {control}.": control is not None,
     }
     st.caption(" ".join(text for text, applies in captions.items() if applies))

@@ -12,12 +12,15 @@ from monitoring.trials.endpoints.counted import Counted
 from monitoring.trials.fields import number
 from monitoring.trials.planning import default_control
 from monitoring.trials.regions import Regions, goes_on, lattice
+from monitoring.trials.rules.predictive import PredictiveRule
 
 # At each of a batch of looks, where each rule holds.
 Holding = Iterator[tuple[Integers | int, list[Booleans]]]
 # Of two binary arms: patients summed over the looks, up to which every look is searched at once.
 _SMALL = 20_000
 _WALKED_LOOKS = 5000
+# Patients, past which a forecast at every control rate reads too many pairs of final counts.
+_WHOLE_FORECAST = 10_000
 _NEVER = "can never fire"
 
 
@@ -78,7 +81,10 @@ def _sample_of_planes(regions: Regions) -> Holding:
     """Rules clash where a posterior is narrow: at a rule's last look, and at a control rate near 0 or 1."""
     applying = [rule.positions(regions.sizes) for rule in regions.specification.rules]
     looks = {int(own[place * (len(own) - 1) // 4]) for own in applying if len(own) for place in range(5)}
-    rates = np.append(np.linspace(0, 1, 11), [0.01, 0.99, default_control(regions.specification) or 0])
+    rates = np.array([default_control(regions.specification) or 0])
+    forecasts = any(isinstance(rule, PredictiveRule) for rule in regions.specification.rules)
+    if not forecasts or regions.sizes[-1] <= _WHOLE_FORECAST:
+        rates = np.concatenate([rates, np.linspace(0, 1, 11), [0.01, 0.99]])
     return _planes(regions, sorted(looks), rates)
 
 

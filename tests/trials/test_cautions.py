@@ -2,7 +2,7 @@
 
 import pytest
 
-from monitoring import Design
+from monitoring import Design, limits, load_example
 
 RULES = [
     {"decision": "success", "below": 0, "probability": 0.99},
@@ -23,3 +23,8 @@ def test_a_clash_away_from_the_planned_control_rate_is_found(every, words):
     )
     (warning,) = design.warnings()
     assert f"can hold at once, {words}" in warning
+
+
+def test_the_largest_two_arm_trial_with_a_predictive_rule_is_not_refused():
+    most = limits.TWO_ARM_PATIENTS
+    assert load_example("mortality").replace(looks=[most // 2, most]).warnings() == []

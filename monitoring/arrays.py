@@ -1,13 +1,22 @@
 """Names for the array types that the package passes around."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 Booleans = NDArray[np.bool_]
+Columns = dict[str, NDArray[Any]]
 Seed = int | np.random.Generator | None
 
 
 def floats(values: ArrayLike) -> Floats:
     return np.asarray(values, dtype=np.float64)
+
+
+def stacked(tables: Sequence[Columns]) -> Columns:
+    """The rows of tables that have the same columns, one table after another."""
+    return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}

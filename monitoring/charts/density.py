@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 import altair as alt
 import numpy as np
 
-from monitoring.arrays import Floats, floats
+from monitoring.arrays import Columns, Floats, floats
 from monitoring.charts.chart import Chart, source, specification
 from monitoring.charts.hover import hovered, strips_layer
 from monitoring.charts.style import HEIGHT, colour_by, curve_colours
-from monitoring.charts.tables import Columns, simplified
+from monitoring.charts.tables import simplified
 from monitoring.inference.distributions import Distribution
 from monitoring.inference.mesh import SEED_PROBABILITIES, Interval, Mesh, resolve
 
@@ -130,6 +130,12 @@ def marks_layer() -> list[alt.Chart]:
     return [rules, labels.encode(text="mark:N", y=alt.value(0))]
 
 
+def across_marks(field: str, title: str) -> alt.X:
+    """The horizontal axis that goes with `below_marks`, whose band would cut grid lines short."""
+    scale = alt.Scale(nice=False, zero=False)
+    return alt.X(f"{field}:Q", title=title, scale=scale, axis=alt.Axis(tickCount=6, grid=False))
+
+
 def below_marks(*, zero: bool = True) -> alt.Scale:
     """A vertical scale that leaves the labels of `marks_layer` a clear band."""
     return alt.Scale(zero=zero, range=[alt.ExprRef("height"), alt.ExprRef("4 + 17 * length(data('marks'))")])
@@ -140,12 +146,7 @@ def _densities(
     colours: tuple[tuple[str, str], ...], dashed: tuple[str, ...], underline: bool, x_title: str, height: int
 ) -> alt.TopLevelMixin:
     channels = (
-        alt.X(
-            "value:Q",
-            title=x_title,
-            scale=alt.Scale(nice=False, zero=False),
-            axis=alt.Axis(tickCount=6, grid=False),
-        ),
+        across_marks("value", x_title),
         alt.Y(
             "density:Q",
             title="Density",

@@ -30,8 +30,8 @@ CONFIG: dict[str, Any] = {
     },
     "header": {"labelFontSize": FONT_SIZE, "titleFontSize": FONT_SIZE},
     "title": {"fontSize": 16, "anchor": "start"},
-    # A description of every point is most of what a redraw costs. Axes and legends keep theirs.
-    # So is a tooltip, which Streamlit would give to every point unasked.
+    # A description and a tooltip on every point are most of what a redraw costs. Axes and legends keep their
+    # descriptions, and a mark that names its tooltip keeps that.
     "mark": {"aria": False, "tooltip": False},
     "text": {"fontSize": 14, "color": GREY},
     "line": {"strokeWidth": 3},

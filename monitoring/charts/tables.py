@@ -3,16 +3,15 @@
 Making a data frame and sending it to the browser takes a millisecond, and a chart may have nine.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from monitoring.arrays import Booleans, Floats, Integers
+from monitoring.arrays import Booleans, Columns, Floats, Integers
 
-Columns = dict[str, NDArray[Any]]
 Table = pd.DataFrame | Columns
 # About half a pixel, as a share of a chart's height.
 _UNSEEN = 0.0015
@@ -25,10 +24,6 @@ _NARROW = 0.02
 def take(table: Columns, rows: Booleans | Integers, names: Iterable[str] = ()) -> Columns:
     """These rows of the named columns, or of all."""
     return {name: table[name][rows] for name in names or table}
-
-
-def stacked(tables: Sequence[Mapping[str, NDArray[Any]]]) -> Columns:
-    return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
 
 
 def line_ends(line: NDArray[Any]) -> Booleans:

@@ -14,7 +14,7 @@ from scipy.special import ndtr
 
 from monitoring.arrays import Floats, Integers, floats
 from monitoring.exact.gaussian_step import REACH, ROOT_TWO_PI, bell, legendre, smooth
-from monitoring.exact.partition import GO_ON, Partition
+from monitoring.exact.partition import GO_ON, Partition, spread
 
 _ORDER = 20
 # The standard deviations of a normal curve that one panel of _ORDER nodes resolves.
@@ -97,7 +97,7 @@ class Survival:
         met = np.flatnonzero(starts < ends)
         widths = ends[met] - starts[met]
         parts = np.ceil(widths / (_SPAN * error)).astype(np.int64)
-        owner, place = _runs(parts)
+        owner, place = spread(np.zeros_like(parts), parts)
         widths = (widths / parts)[owner, None]
         estimates = starts[met[owner], None] + widths * (place[:, None] + _NODES)
         return estimates.ravel() + self.centre, (curve.at(estimates) * widths * _WEIGHTS).ravel()
@@ -174,12 +174,6 @@ def _powers(values: Floats) -> Floats:
     return powers
 
 
-def _runs(lengths: Integers) -> tuple[Integers, Integers]:
-    """For runs of these lengths laid end to end, each item's run and its place in that run."""
-    owner = np.arange(len(lengths)).repeat(lengths)
-    return owner, np.arange(len(owner)) - (lengths.cumsum() - lengths)[owner]
-
-
 def _smoothed(curve: _Curve, targets: Floats, sd: float) -> Floats:
     """The mean of `curve` under Normal(target, sd), at ascending targets."""
     widths = curve.ends - curve.starts
@@ -194,8 +188,8 @@ def _smoothed(curve: _Curve, targets: Floats, sd: float) -> Floats:
     if not len(wide := (~narrow).nonzero()[0]):
         return total
     first = targets.searchsorted(curve.starts[wide] - REACH * sd)
-    owner, place = _runs(targets.searchsorted(curve.ends[wide] + REACH * sd) - first)
-    panels, reached = wide[owner], first[owner] + place
+    owner, reached = spread(first, targets.searchsorted(curve.ends[wide] + REACH * sd) - first)
+    panels = wide[owner]
     left, right = (curve.starts[panels] - targets[reached]) / sd, (curve.ends[panels] - targets[reached]) / sd
     total += np.bincount(reached, _polynomial_mean(curve.powers(panels), left, right), len(targets))
     return total
@@ -214,7 +208,7 @@ def _polynomial_mean(powers: Floats, left: Floats, right: Floats) -> Floats:
     at_left, at_right = (bell(edge.copy()) * sd / ROOT_TWO_PI for edge in (left, right))
     ends = (at_right - at_left, at_right + at_left)
     moments = [moment]
-    for n, spread in enumerate(np.arange(_ORDER - 1)[:, None] * variance):
-        moment, previous = mean * moment + spread * previous - ends[n % 2], moment
+    for n, carried in enumerate(np.arange(_ORDER - 1)[:, None] * variance):
+        moment, previous = mean * moment + carried * previous - ends[n % 2], moment
         moments.append(moment)
     return floats(np.einsum("ni,ni->i", powers, moments))

@@ -10,8 +10,8 @@ import streamlit as st
 
 from monitoring.charts.chart import Chart
 from monitoring.charts.trial.axes import capital, truth_title
+from monitoring.trials import fields
 from monitoring.trials.design import Design
-from monitoring.trials.fields import listing
 from monitoring.ui.current import current_design
 from monitoring.ui.lesson import PAGE_STYLE
 from monitoring.ui.navigation import page_path
@@ -83,7 +83,7 @@ def regions_caption(design: Design, control: float | None) -> str:
 
 def quoted(decisions: tuple[str, ...] | list[str]) -> str:
     """Markdown for “tails” or “heads”."""
-    return listing([f"“{escape(name)}”" for name in decisions], "or")
+    return fields.quoted(map(escape, decisions))
 
 
 def column_title(column: str, design: Design) -> str:

@@ -6,12 +6,12 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from monitoring.arrays import Floats
+from monitoring.arrays import Columns, Floats
 from monitoring.charts.chart import Chart, source, specification
-from monitoring.charts.density import below_marks, marks_layer, marks_table
+from monitoring.charts.density import across_marks, below_marks, marks_layer, marks_table
 from monitoring.charts.hover import hovered, strips_layer
 from monitoring.charts.style import BLUE, HEIGHT, colour_by, decision_colours
-from monitoring.charts.tables import Columns, simplified
+from monitoring.charts.tables import simplified
 from monitoring.charts.trial.axes import size_title, truth_title
 from monitoring.trials.evaluate import OperatingCharacteristics
 
@@ -83,12 +83,7 @@ def _curves(
 ) -> alt.TopLevelMixin:
     ticks = alt.Axis(tickCount=5, format=".4~p" if percent else ",.6~g")
     curves = source("curves").encode(
-        alt.X(
-            "truth:Q",
-            title=x_title,
-            scale=alt.Scale(nice=False, zero=False),
-            axis=alt.Axis(tickCount=6, grid=False),
-        ),
+        across_marks("truth", x_title),
         alt.Y("result:Q", title=y_title, scale=below_marks(zero=zero), axis=ticks),
         colour_by("curve", dict(colours), legend=len(colours) > 1),
     )

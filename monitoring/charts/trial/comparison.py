@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from monitoring.arrays import Floats, floats
+from monitoring.arrays import Columns, Floats, floats
 from monitoring.charts.chart import Chart, source, specification
-from monitoring.charts.density import below_marks, marks_layer, marks_table
+from monitoring.charts.density import across_marks, below_marks, marks_layer, marks_table
 from monitoring.charts.style import AS_GIVEN, BLUE, HEIGHT, SERIES, VERMILION, colour_by, decision_colours
-from monitoring.charts.tables import Columns, line_ends, places, take, telling
+from monitoring.charts.tables import line_ends, places, take, telling
 from monitoring.charts.trial.axes import ratio_ticks, size_title, truth_title
 from monitoring.search.compare import Comparison
 from monitoring.search.compare.looks import BAYESIAN, NAIVE
@@ -117,12 +117,7 @@ def looks_chart(errors: pd.DataFrame, design: Design, *, height: int = HEIGHT) -
 def _curves(colours: Palette, column: str, x_title: str, y_title: str, height: int) -> alt.TopLevelMixin:
     chance = column == "finding"
     curves = source("curves").encode(
-        alt.X(
-            "truth:Q",
-            title=x_title,
-            scale=alt.Scale(nice=False, zero=False),
-            axis=alt.Axis(tickCount=6, grid=False),
-        ),
+        across_marks("truth", x_title),
         alt.Y(
             f"{column}:Q",
             title=y_title,

@@ -1,29 +1,20 @@
 """Stop regions and paths as tables of shapes, thinned and cut to a window."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from monitoring.arrays import Floats, Integers, floats
-from monitoring.charts.hover import told
-from monitoring.charts.tables import Columns, line_ends, stacked, take, telling
-from monitoring.charts.trial.axes import ratio_ticks
+from monitoring.arrays import Columns, Floats, Integers, floats, stacked
+from monitoring.charts.tables import line_ends, take
 from monitoring.inference.mesh import Interval
 from monitoring.trials.boundaries import Section
 
 Axis = Literal["estimate", "statistic"]
-Placing = Callable[[Floats], Floats]
 _MOST_ROWS = 500
 _MOST_POINTS = 20_000
 _SEPARATE_BARS = 40
-# A browser spends up to 25 µs on each point of a line, and 50 µs on each shape that has a tooltip.
-_OUTLINE_POINTS, _PATH_POINTS, _HOVERED_LOOKS = 360, 1_000, 40
-# Each of this many looks has its own tooltip, and so has each of a decision's few.
-_DISTINCT_LOOKS, _FEW_LOOKS = 60, 10
-# A narrower cell, as a share of the chart's width, cannot be seen as a step.
-_STEP = 1 / 210
 _NO_PATHS: Columns = {
     "trial": floats([]),
     "n": floats([]),
@@ -89,64 +80,6 @@ def plane_tables(section: Section, point: tuple[float, float] | None) -> dict[st
     tables = _framed(cells, (-0.5, controls[-1] + 0.5), (-0.5, size + 0.5), {})
     tables |= {"paths": _NO_PATHS, "ends": _NO_PATHS, "path": _NO_PATHS, "crossing": ring}
     return tables
-
-
-def sketch(
-    tables: Mapping[str, Columns], x_title: str, *, log_n: bool = False, log_y: bool = False
-) -> dict[str, Columns]:
-    """What `region_layers` and `path_layers` draw: no more detail than a screen can show."""
-    cells, window = tables["regions"], tables["window"]
-    across, up = _shares(window["n"], log=log_n), _shares(window["value"], log=log_y)
-    drawn = {name: table for name, table in tables.items() if name != "regions"}
-    drawn |= {"outlines": _outlines(cells, across, up), "strips": _strips(cells, x_title)}
-    if log_y:
-        low, high = window["value"]
-        values = floats([low, *ratio_ticks(low, high), high])
-        drawn["window"] = {"n": np.resize(window["n"], len(values)), "value": values}
-    if len((paths := tables.get("paths", _NO_PATHS))["n"]) > _PATH_POINTS:
-        kept = telling(paths["trial"], across(paths["n"]), up(paths["value"]), most=_PATH_POINTS)
-        drawn["paths"] = take(paths, kept)
-    return drawn
-
-
-def _shares(ends: Floats, *, log: bool) -> Placing:
-    """How far along an axis with these ends values lie."""
-    warp: Placing = np.log if log else floats
-    low, high = warp(ends)
-    return lambda values: (warp(values) - low) / (high - low)
-
-
-def _outlines(cells: Columns, across: Placing, up: Placing) -> Columns:
-    """Both sides of a cell that is wide enough to show as a step, and the look itself of any other."""
-    last = line_ends(cells["decision"]) | line_ends(cells["run"])
-    first = np.roll(last, 1)
-    wide = across(cells["right"]) - across(cells["left"]) >= _STEP
-    corners = np.column_stack([cells[name] for name in ("left", "n", "right")])
-    row, corner = np.nonzero(np.column_stack([wide | first, ~wide, wide | last]))
-    points = take(cells, row, ("decision", "low", "high"))
-    points |= {"run": np.cumsum(first)[row], "edge": corners[row, corner]}
-    heights = up(points["low"]), up(points["high"])
-    kept = telling(points["run"], across(points["edge"]), *heights, most=_OUTLINE_POINTS)
-    return take(points, kept | wide[row])
-
-
-def _strips(cells: Columns, x_title: str) -> Columns:
-    """The tooltips of looks at even strides back from the last, each widened over the looks nearest it."""
-    looks, first, place = np.unique(cells["n"], return_index=True, return_inverse=True)
-    stride = 1 if len(looks) <= _DISTINCT_LOOKS else -(-len(looks) // _HOVERED_LOOKS)
-    own = np.split(place, np.flatnonzero(line_ends(cells["decision"])) + 1)
-    rare = (it for it in own if len(it) <= _FEW_LOOKS)
-    shown = np.unique(np.concatenate([np.arange(len(looks) - 1, -1, -stride), *rare]))
-    starts = np.append(0, (shown[1:] + shown[:-1]) // 2 + 1)[: len(shown)]
-    words = {look: f"{x_title}: {looks[look]:,.10g}" for look in shown.tolist()}
-    cuts = take(cells | {"look": place}, np.isin(place, shown), ("look", "decision", "from", "to"))
-    for look, decision, *ends in zip(*(column.tolist() for column in cuts.values()), strict=True):
-        words[look] += f"\n{decision}: " + " to ".join(told(end, ",.5g") for end in dict.fromkeys(ends))
-    return {
-        "left": cells["left"][first[starts]],
-        "right": cells["right"][first[np.append(starts, len(looks))[1:] - 1]],
-        "words": np.array([*words.values()], dtype=str),
-    }
 
 
 def is_logarithmic(section: Section, axis: Axis) -> bool:

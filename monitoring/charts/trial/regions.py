@@ -10,7 +10,8 @@ from monitoring.charts.chart import Chart, source, specification
 from monitoring.charts.hover import strips_layer
 from monitoring.charts.style import AS_GIVEN, HEIGHT, colour_by, decision_colours
 from monitoring.charts.trial.axes import capital, size_title
-from monitoring.charts.trial.region_tables import Axis, is_logarithmic, plane_tables, region_tables, sketch
+from monitoring.charts.trial.region_sketch import sketch
+from monitoring.charts.trial.region_tables import Axis, is_logarithmic, plane_tables, region_tables
 from monitoring.trials.boundaries import Section
 from monitoring.trials.monitor import Monitoring
 

@@ -9,7 +9,8 @@ from monitoring.charts.chart import Chart, source, specification
 from monitoring.charts.lecture.series import scrubber
 from monitoring.charts.style import POSTERIOR
 from monitoring.charts.trial.axes import capital, size_title
-from monitoring.charts.trial.region_tables import is_logarithmic, region_tables, sketch
+from monitoring.charts.trial.region_sketch import sketch
+from monitoring.charts.trial.region_tables import is_logarithmic, region_tables
 from monitoring.charts.trial.regions import (
     INK,
     Colours,

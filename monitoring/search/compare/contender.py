@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy import special
 
-from monitoring.arrays import Floats, floats
+from monitoring.arrays import Columns, Floats, floats
 from monitoring.search.compare.scales import boundary_columns
 from monitoring.search.rivals import findings, right_findings
 from monitoring.trials.design import Design, characteristics
@@ -149,7 +149,7 @@ class Contender:
         return floats(self.overruled.chances[0][:, columns].sum(axis=1).cumsum())
 
     @cached_property
-    def boundary_columns(self) -> dict[str, NDArray[Any]]:
+    def boundary_columns(self) -> Columns:
         return boundary_columns(self)
 
     @property

@@ -1,12 +1,11 @@
 """A design's boundaries on the scales of both schools."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import special
 
-from monitoring.arrays import Floats
+from monitoring.arrays import Columns, Floats, stacked
 from monitoring.trials.design import Design
 from monitoring.trials.fields import number
 from monitoring.trials.statistic import Statistic
@@ -40,17 +39,16 @@ def _on_each_scale(contender: "Contender", statistic: Statistic) -> dict[str, Fl
     }
 
 
-def boundary_scales(*contenders: "Contender") -> dict[str, NDArray[Any]]:
+def boundary_scales(*contenders: "Contender") -> Columns:
     """A row for each end of each stop region at each look: the least extreme result that stops there.
 
     `edge` numbers a decision's ends, so that the rows of one decision and edge make a line. The p-value is
     that of z, unadjusted, and the posterior probability is under the design's own analysis prior.
     """
-    parts = [contender.boundary_columns for contender in contenders]
-    return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
+    return stacked([contender.boundary_columns for contender in contenders])
 
 
-def boundary_columns(contender: "Contender") -> dict[str, NDArray[Any]]:
+def boundary_columns(contender: "Contender") -> Columns:
     """One design's part of `boundary_scales`."""
     design = contender.design
     section, endpoint = design.section(control=contender.control), design.endpoint

@@ -59,11 +59,7 @@ class Settings:
 
 
 # Designs hold no patient data, so visitors may share these.
-_suitable, _usual_rivals, _usual_alpha = (
-    lru_cache(maxsize=32)(suitable_rivals),
-    lru_cache(maxsize=32)(usual_rivals),
-    lru_cache(maxsize=32)(usual_alpha),
-)
+_suitable, _usual_rivals = lru_cache(maxsize=32)(suitable_rivals), lru_cache(maxsize=32)(usual_rivals)
 
 
 @lru_cache(maxsize=48)
@@ -214,7 +210,7 @@ def chosen_settings(design: Design, panel: DeltaGenerator, notices: DeltaGenerat
         key="matched",
         help="Move each design's threshold, this one's too, to the loosest whose true error is within α.",
     )
-    usual = min(max(_usual_alpha(design), 1e-6), 0.49)
+    usual = min(max(usual_alpha(design), 1e-6), 0.49)
     alpha = controls.number(
         f"{'One' if design.question.direction else 'Two'}-sided α",
         1e-6,

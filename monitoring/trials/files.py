@@ -67,13 +67,13 @@ def to_link(fields: dict[str, Any]) -> str:
 
 def parse_link(token: str) -> dict[str, Any]:
     limits.check_limit("characters in a link", len(token), limits.DESIGN_BYTES)
-    unpacker = zlib.decompressobj()
+    unpacker, text = zlib.decompressobj(), b""
     try:
         text = unpacker.decompress(base64.urlsafe_b64decode(token + "==="), limits.DESIGN_BYTES)
         fields = json.loads(text) if unpacker.eof else None
     except (ValueError, zlib.error, RecursionError):
         fields = None
-    if unpacker.unconsumed_tail:
+    if len(text) == limits.DESIGN_BYTES and not unpacker.eof:
         raise DesignError(f"The link's design is past the limit of {limits.DESIGN_BYTES:,} bytes.")
     if not isinstance(fields, dict):
         raise DesignError("The link does not hold a design; it may have been cut short.")

@@ -152,6 +152,8 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
 def test_a_cut_or_inflated_link_is_refused():
     with pytest.raises(ValueError, match="cut short"):
         Design.from_link(load_example("coin").to_link()[:-9])
+    with pytest.raises(ValueError, match="does not hold a design"):
+        Design.from_link("junk")
     with pytest.raises(ValueError, match="limit"):
         Design.from_link(base64.urlsafe_b64encode(zlib.compress(b" " * 20_000_000)).decode())
 

@@ -119,7 +119,11 @@ class Walk:
 
     def _reaching(self, estimates: Floats) -> Floats:
         before, now = self.times[len(self.nodes) - 1 : len(self.nodes) + 1]
-        return smooth(self.nodes[-1], self.weights[-1], estimates, math.sqrt((now - before) / before / now))
+        # Between mirrored limits, the lower half is the image of the upper.
+        half = len(estimates) // 2 if self._mirrored else 0
+        sd = math.sqrt((now - before) / before / now)
+        chances = smooth(self.nodes[-1], self.weights[-1], estimates[half:], sd)
+        return np.concatenate((chances[: -half - 1 : -1], chances)) if half else chances
 
     @cached_property
     def _steps(self) -> tuple[Floats, Floats]:

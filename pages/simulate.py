@@ -1,3 +1,4 @@
+import numpy as np
 import streamlit as st
 
 from monitoring import limits
@@ -63,7 +64,7 @@ def many_trials(simulation: Simulation) -> str:
     dashed = " The dashed line is the truth." * (best_axis(section) == "estimate")
     chart = regions_chart(section, paths=paths, marks={"": truth}, log_n=log_n, height=440)
     show(chart, "paths")
-    straightened = len(chart.drawn["paths"]["n"]) < len(chart.tables["paths"]["n"])
+    straightened = int(np.isfinite(chart.drawn["paths"]["value"]).sum()) < len(chart.tables["paths"]["n"])
     st.caption(
         f"The first {min(count, trials)} trials, coloured by how they end. {key_to_chart}{dashed}"
         + " Small turns are straightened; draw fewer paths to see more of them." * straightened

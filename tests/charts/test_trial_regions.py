@@ -1,8 +1,12 @@
 """What is drawn as a stop region is one."""
 
+import json
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
+import vl_convert
 
 from monitoring import example_names, load_example
 from monitoring.charts.trial.axes import ratio_ticks
@@ -34,6 +38,12 @@ def test_many_looks_are_thinned():
 
 def drawn_tables(chart):
     return {name: pd.DataFrame(table) for name, table in chart.drawn.items()}
+
+
+def drawn_lines(chart):
+    """The stretches of path between the breaks."""
+    points = drawn_tables(chart)["paths"]
+    return [line for _, line in points.dropna().groupby(points["value"].isna().cumsum())]
 
 
 @pytest.mark.parametrize("log_n", [False, True])
@@ -70,9 +80,10 @@ def test_the_sketch_keeps_true_tooltips_and_each_paths_end(last):
         assert strip.left < n < strip.right
         least = table.loc[n, "heads_from"] / (n if last > 60 else 1)
         assert float(told["heads"].split(" to ")[0]) == pytest.approx(least, abs=1e-4)
-    ends = drawn["paths"].drop_duplicates("trial", keep="last").reset_index(drop=True)
-    assert ends.equals(chart.data["ends"])
-    assert len(drawn["paths"]) <= 1200
+    place, ends = ["n", "value", "decision"], chart.data["ends"]
+    assert [line[place].iloc[-1].tolist() for line in drawn_lines(chart)] == ends[place].to_numpy().tolist()
+    assert drawn["ends"].set_index(place)["trials"].to_dict() == ends.groupby(place).size().to_dict()
+    assert drawn["paths"]["value"].count() <= 1200
 
 
 def hovered_looks(design):
@@ -127,7 +138,17 @@ def test_many_long_paths_keep_their_course(count):
     rules = [{"decision": "success", "above": 0.5, "probability": 0.999}]
     design = load_example("coin").replace(looks={"last": 100}, rules=rules)
     chart = regions_chart(design.section(), paths=design.simulate([0.5], trials=count, rng=1).paths(count))
-    whole, drawn = chart.data["paths"], drawn_tables(chart)["paths"]
-    assert len(drawn) < len(whole) / 3
-    for (_, path), (_, line) in zip(whole.groupby("trial"), drawn.groupby("trial"), strict=True):
+    whole, lines = chart.data["paths"], drawn_lines(chart)
+    assert sum(map(len, lines)) < len(whole) / 3
+    for (_, path), line in zip(whole.groupby("trial"), lines, strict=True):
         assert np.interp(path["n"], line["n"], line["value"]) == pytest.approx(path["value"], abs=0.08)
+
+
+def test_a_drawn_line_breaks_between_trials():
+    design = load_example("lee-liu")
+    paths = design.simulate([0.3], trials=30, rng=1).paths(30)
+    spec = json.dumps(regions_chart(design.section(), paths=paths).to_dict(), allow_nan=False)
+    svg = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
+    lines = re.findall(r'class="mark-line[^>]*><path[^>]* d="([^"]*)"', svg)
+    assert len(lines) == paths["decision"].nunique()
+    assert sum(line.count("M") for line in lines) == 30

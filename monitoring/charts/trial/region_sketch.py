@@ -30,10 +30,29 @@ def sketch(
         low, high = window["value"]
         values = floats([low, *ratio_ticks(low, high), high])
         drawn["window"] = {"n": np.resize(window["n"], len(values)), "value": values}
-    if (paths := tables.get("paths")) and len(paths["n"]) > _PATH_POINTS:
-        kept = telling(paths["trial"], across(paths["n"]), up(paths["value"]), most=_PATH_POINTS)
-        drawn["paths"] = take(paths, kept)
+    if "paths" in tables:
+        drawn |= {"paths": _paths(tables["paths"], across, up), "ends": _ends(tables["ends"])}
     return drawn
+
+
+def _paths(paths: Columns, across: Placing, up: Placing) -> Columns:
+    """A decision's trials make one line, broken by a NaN after each: a line costs as much as many points."""
+    if len(paths["n"]) > _PATH_POINTS:
+        paths = take(
+            paths, telling(paths["trial"], across(paths["n"]), up(paths["value"]), most=_PATH_POINTS)
+        )
+    ends = line_ends(paths["trial"])
+    broken = take(paths, np.arange(len(ends)).repeat(1 + ends), ("n", "value", "decision"))
+    broken["value"] = floats(broken["value"])
+    broken["value"][np.cumsum(1 + ends)[ends] - 1] = np.nan
+    return broken
+
+
+def _ends(ends: Columns) -> Columns:
+    """A dot for each place at which trials end, with their number."""
+    places = np.column_stack([ends["n"], ends["value"], np.unique(ends["decision"], return_inverse=True)[1]])
+    _, first, counts = np.unique(places, axis=0, return_index=True, return_counts=True)
+    return take(ends, first, ("n", "value", "decision")) | {"trials": counts}
 
 
 def _shares(ends: Floats, *, log: bool) -> Placing:

@@ -129,10 +129,8 @@ def path_layers(colours: Colours, x_title: str, y_title: str) -> list[alt.Chart]
     ]
     ends = source("ends").mark_circle(size=42, opacity=0.95)
     return [
-        source("paths")
-        .mark_line(strokeWidth=1, opacity=0.5, **AS_GIVEN)
-        .encode(*place, colour, detail="trial:N"),
-        ends.encode(*place, colour, tooltip=["trial:N", "decision:N", *tooltip]),
+        source("paths").mark_line(strokeWidth=1, opacity=0.6, order=False).encode(*place, colour),
+        ends.encode(*place, colour, tooltip=["decision:N", *tooltip, alt.Tooltip("trials:Q", title="Paths")]),
         source("path").mark_line(strokeWidth=2, color=INK).encode(*place),
         source("path").mark_circle(size=16, color=INK, opacity=1).encode(*place, tooltip=tooltip),
         source("crossing")

@@ -20,7 +20,7 @@ with refusals(answer, stop=True), results:
     seconds = settings.seconds(optima=optima)
     if not go_ahead(design, "Compare", times=0, seconds=seconds, patience=8, key=(settings.work, optima)):
         st.stop()
-    with st.spinner("Evaluating each design…"):
+    with answer, st.spinner("Evaluating each design…"):
         compared = comparison(settings, notices)
         verdict, notes = compared.trade_off, compared.notes
 

@@ -21,7 +21,7 @@ from monitoring.ui.editor.prior import prior_form
 from monitoring.ui.entry import current_monitoring
 from monitoring.ui.summary_panel import small_table
 from monitoring.ui.text import escape, refusals
-from monitoring.ui.trial import in_python
+from monitoring.ui.trial import in_python, table_download
 from monitoring.ui.work import remembered
 
 _KEYS = ("prior", "control_prior")
@@ -111,19 +111,10 @@ def _prior_chart(design: Design, prior: Any, control_prior: Any) -> Chart | None
 
 
 def _show_table(table: Table, name: str) -> None:
-    with st.container(gap=None):
-        small_table([column.title for column in table.columns], table.rows())
-        if table.note:
-            st.caption(escape(table.note))
-        st.download_button(
-            ":gray[:small[Table (CSV)]]",
-            Chart({}, {name: table.frame()}).to_csv,
-            file_name=f"{name}.csv",
-            mime="text/csv",
-            key=f"table-{name}",
-            on_click="ignore",
-            type="tertiary",
-        )
+    small_table([column.title for column in table.columns], table.rows())
+    table_download(table.frame(), name)
+    if table.note:
+        st.caption(escape(table.note))
 
 
 def _show_influence(design: Design) -> None:

@@ -27,14 +27,13 @@ def show(chart: Chart, name: str = "chart") -> None:
     """Draw the chart. Its numbers are written, to `name`.csv, only when someone asks for them."""
     shown = st.session_state.setdefault(_SHOWN, Counter())
     shown[name] += 1
-    with st.container(gap=None, horizontal_alignment="right"):
-        st.vega_lite_chart(spec=with_numbers(chart), width="stretch")
-        st.download_button(
-            ":gray[:small[Numbers (CSV)]]",
-            chart.to_csv,
-            file_name=f"{name}.csv",
-            mime="text/csv",
-            key=f"numbers-{name}-{shown[name]}",
-            on_click="ignore",
-            type="tertiary",
-        )
+    st.vega_lite_chart(spec=with_numbers(chart), width="stretch")
+    st.download_button(
+        ":gray[:small[Numbers (CSV)]]",
+        chart.to_csv,
+        file_name=f"{name}.csv",
+        mime="text/csv",
+        key=f"numbers-{name}-{shown[name]}",
+        on_click="ignore",
+        type="tertiary",
+    )

@@ -1,4 +1,4 @@
-"""A lecture page's controls. Each lives in the address, so that a link reproduces what is on screen."""
+"""A page's controls. Each lives in the address, so that a link reproduces what is on screen."""
 
 import contextlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -14,6 +14,15 @@ Number = TypeVar("Number", int, float)
 
 DRAW_COUNTS = (100, 1000, 10_000, 100_000, 500_000, 1_000_000, 5_000_000, limits.DRAWS)
 SEED = 6342
+
+
+def preset(key: str, value: object) -> None:
+    """Have the control with this key show `value`. Call it before the control.
+
+    Setting a control that already shows it would redraw it, and wipe out what is being typed there.
+    """
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value
 
 
 class Controls:
@@ -113,7 +122,7 @@ class Controls:
         def in_use(settings: Mapping[str, Any]) -> bool:
             return all(state.get(self._prefix + name) == value for name, value in settings.items())
 
-        state[key] = next((name for name, settings in examples.items() if in_use(settings)), None)
+        preset(key, next((name for name, settings in examples.items() if in_use(settings)), None))
         self._examples.selectbox(
             label, list(examples), None, key=key, on_change=apply, placeholder="Your own settings"
         )

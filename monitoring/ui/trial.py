@@ -108,19 +108,18 @@ def results_table(table: pd.DataFrame, design: Design, name: str = "results") ->
     """
     titles = [column_title(str(column), design) for column in table]
     chances = [str(column).removesuffix("_se") in (*design.decisions, "coverage") for column in table]
-    with st.container(gap=None):
-        if len(table) <= _PLAIN_ROWS:
-            cells = [_texts(table[column], chance) for column, chance in zip(table, chances, strict=True)]
-            small_table(titles, zip(*cells, strict=True))
-        else:
-            formats = {
-                str(column): st.column_config.NumberColumn(title, format="%.4f" if chance else "%.6g")
-                if table[column].dtype.kind == "f"
-                else title
-                for column, title, chance in zip(table, titles, chances, strict=True)
-            }
-            st.dataframe(table, hide_index=True, column_config=formats, placeholder="–")
-        table_download(table, name)
+    if len(table) <= _PLAIN_ROWS:
+        cells = [_texts(table[column], chance) for column, chance in zip(table, chances, strict=True)]
+        small_table(titles, zip(*cells, strict=True))
+    else:
+        formats = {
+            str(column): st.column_config.NumberColumn(title, format="%.4f" if chance else "%.6g")
+            if table[column].dtype.kind == "f"
+            else title
+            for column, title, chance in zip(table, titles, chances, strict=True)
+        }
+        st.dataframe(table, hide_index=True, column_config=formats, placeholder="–")
+    table_download(table, name)
 
 
 def table_download(table: pd.DataFrame, name: str) -> None:

@@ -94,11 +94,15 @@ def _sketch(bounds: Columns, scale: str, own: str, *, log: bool) -> dict[str, Co
     points = bounds | {"line": line, "height": height}
     placed = np.log(height) if log else height
     spread = np.ptp(placed) if len(placed) else 0
-    kept = telling(line, floats(bounds["n"]), placed / (spread or 1), most=DRAWN_POINTS)
+    is_own, kept = bounds["design"] == own, np.zeros(len(line), bool)
+    # Apart, so that a change of the rivals leaves the design's lines as they are drawn.
+    for part in (is_own, ~is_own):
+        shares = placed[part] / (spread or 1)
+        kept[part] = telling(line[part], floats(bounds["n"][part]), shares, most=DRAWN_POINTS // 2)
     before, after = places(line)
     short = before + after < _MOST_DOTS
     hovered = short | (after % -(-(before + after + 1) // _HOVERED) == 0)
-    is_own, names = bounds["design"] == own, ("design", "finding", "line", "n", "height")
+    names = ("design", "finding", "line", "n", "height")
     return {
         "own": take(points, (kept | short) & is_own, names),
         "rivals": take(points, (kept | short) & ~is_own, names),

@@ -15,7 +15,7 @@ from monitoring.search.compare.contender import Contender, check_comparable
 from monitoring.search.overview import rough_seconds
 from monitoring.search.rivals import RIVALS, USUAL_SHAPES, suitable_rivals
 from monitoring.trials.design import Design
-from monitoring.ui.controls import Controls
+from monitoring.ui.controls import Controls, preset
 from monitoring.ui.text import escape, refusals
 from monitoring.ui.trial import truth_step
 
@@ -107,7 +107,7 @@ def _chosen_rivals(design: Design, panel: DeltaGenerator, notices: DeltaGenerato
         notices.caption(escape(f"Not offered for this design: {', '.join(strays)}."))
     chosen = [kind for kind in dict.fromkeys(linked) if kind in suitable]
     # An empty word in the address means that the visitor removed them all.
-    st.session_state[f"{_RIVALS}_box"] = chosen if chosen or linked == [""] else _usual_rivals(design)
+    preset(f"{_RIVALS}_box", chosen if chosen or linked == [""] else _usual_rivals(design))
     _link(_RIVALS, linked)
     return panel.multiselect(
         "Compare with",

@@ -67,9 +67,8 @@ def summary_table(comparison: Comparison) -> None:
     if all(row["futility"] != "non-binding" for row in rows):
         del columns["alpha_overruled"]
     cells = ([written(row[key]) for key, (_, written) in columns.items()] for row in rows)
-    with st.container(gap=None):
-        small_table([title for title, _ in columns.values()], cells)
-        table_download(comparison.summary, "comparison")
+    small_table([title for title, _ in columns.values()], cells)
+    table_download(comparison.summary, "comparison")
 
 
 def thresholds(comparison: Comparison) -> None:
@@ -169,9 +168,8 @@ def best_possible(comparison: Comparison) -> str:
             ]
             for it in gaps
         ]
-        with st.container(gap=None):
-            small_table(header, rows)
-            table_download(pd.DataFrame([it.row for it in gaps]), "best-possible")
+        small_table(header, rows)
+        table_download(pd.DataFrame([it.row for it in gaps]), "best-possible")
     own = gaps[0] if gaps and gaps[0].name == comparison.contenders[0].name else None
     if own is None:
         return reasons[0]

@@ -9,6 +9,7 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from monitoring.ui.controls import preset
 from monitoring.ui.editor.draft import mark_changed
 
 Key = str | int
@@ -61,9 +62,7 @@ class Form:
                 self.after()
             mark_changed()
 
-        # Setting it on every run would wipe out what is being typed in the next control.
-        if key not in state or state[key] != shown:
-            state[key] = shown
+        preset(key, shown)
         return {"key": key, "on_change": changed}
 
     def number(

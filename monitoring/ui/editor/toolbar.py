@@ -8,6 +8,7 @@ from urllib.parse import urljoin
 import streamlit as st
 
 from monitoring.trials.design import Design, example_names, load_example
+from monitoring.ui.controls import preset
 from monitoring.ui.current import LONGEST_LINK
 from monitoring.ui.editor.draft import Table, can_undo, start_from, undo
 from monitoring.ui.text import escape
@@ -22,7 +23,7 @@ def examples() -> dict[str, Table]:
 
 def toolbar(design: Design) -> None:
     state = st.session_state
-    state["example"] = design.name if examples().get(design.name) == design.to_dict() else None
+    preset("example", design.name if examples().get(design.name) == design.to_dict() else None)
     st.selectbox(
         "Example",
         list(examples()),

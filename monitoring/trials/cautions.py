@@ -1,32 +1,40 @@
 """What is odd about a design: rules that can never fire, and rules that can hold at once."""
 
-from collections.abc import Iterable, Iterator
-from itertools import combinations
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import chain, combinations
 
 import numpy as np
 
 from monitoring.arrays import Booleans, Floats, Integers
 from monitoring.exact.counts import BINOMIAL
+from monitoring.exact.partition import Partition
 from monitoring.trials.boundaries import check_table_size, typical_frames
 from monitoring.trials.endpoints.counted import Counted
 from monitoring.trials.fields import number
 from monitoring.trials.planning import default_control
+from monitoring.trials.priors import normal_mixture
 from monitoring.trials.regions import Regions, goes_on, lattice
 from monitoring.trials.rules.predictive import PredictiveRule
+from monitoring.trials.statistic import Statistic
 
 # At each of a batch of looks, where each rule holds.
-Holding = Iterator[tuple[Integers | int, list[Booleans]]]
+Holding = Iterable[tuple[Integers | int, list[Booleans]]]
 # Of two binary arms: patients summed over the looks, up to which every look is searched at once.
 _SMALL = 20_000
 _WALKED_LOOKS = 5000
 # Patients, past which a forecast at every control rate reads too many pairs of final counts.
 _WHOLE_FORECAST = 10_000
+# Multiples of the planned sd.
+_OTHER_SDS = (1e-3, 0.25, 0.5, 2, 4)
 _NEVER = "can never fire"
 
 
 def cautions(regions: Regions) -> list[str]:
+    if regions.endpoint.space == "simulated":
+        return _at_any_nuisance(regions)
     if regions.endpoint.space != "plane":
-        return _found_in(regions, _along_the_statistic(regions))
+        return _found_in(regions, _along_the_statistic(regions.rule_partitions))
     # A large design is searched in full only if a few looks leave a doubt.
     if regions.sizes.sum() > _SMALL:
         found = _found_in(regions, _sample_of_planes(regions), "for example")
@@ -35,6 +43,29 @@ def cautions(regions: Regions) -> list[str]:
             return found
     check_table_size(regions)
     return _found_in(regions, _planes(regions, range(regions.last + 1), np.linspace(0, 1, 201)))
+
+
+def _at_any_nuisance(regions: Regions) -> list[str]:
+    """Clashes at the planned sd or control mean. A rule that is idle there may fire at another."""
+    rules, looks = range(len(regions.conditions)), np.arange(regions.last + 1)
+
+    def along(frames: Statistic) -> Holding:
+        return _along_the_statistic([regions.rule_partition(rule, looks, frames) for rule in rules])
+
+    typical = typical_frames(regions, default_control(regions.specification))
+    planned = list(along(typical))
+    found = _found_in(regions, planned)
+    clashes = [sentence for sentence in found if _NEVER not in sentence]
+    if clashes == found:
+        return found
+    if control_prior := getattr(regions.endpoint, "control_prior", None):
+        # A mixture borrows most where the control arm agrees with one of its parts.
+        means = np.unique(normal_mixture(control_prior).parts.mean)
+        others = [typical_frames(regions, mean) for mean in means]
+    else:
+        others = [replace(typical, squares=typical.squares * times**2) for times in _OTHER_SDS]
+    found = _found_in(regions, chain(planned, *map(along, others)))
+    return [sentence for sentence in found if _NEVER in sentence] + clashes
 
 
 def _found_in(regions: Regions, holdings: Holding, which: str = "first") -> list[str]:
@@ -49,7 +80,7 @@ def _found_in(regions: Regions, holdings: Holding, which: str = "first") -> list
         for first, second in combinations(range(len(rules)), 2):
             if (
                 rules[first].decision != rules[second].decision
-                and (both := holding[first] & holding[second]).any()
+                and (both := (labels == first) & holding[second]).any()
             ):
                 clashes.setdefault((first, second), int(np.broadcast_to(looks, both.shape)[both].min()))
     found = []
@@ -88,15 +119,10 @@ def _sample_of_planes(regions: Regions) -> Holding:
     return _planes(regions, sorted(looks), rates)
 
 
-def _along_the_statistic(regions: Regions) -> Holding:
+def _along_the_statistic(partitions: list[Partition]) -> Holding:
     """Where each rule holds, over states that meet every piece of every region."""
-    rules, looks = range(len(regions.conditions)), np.arange(regions.last + 1)
-    if regions.endpoint.space == "simulated":
-        frames = typical_frames(regions, default_control(regions.specification))
-        partitions = [regions.rule_partition(rule, looks, frames) for rule in rules]
-    else:
-        partitions = regions.rule_partitions
     starts = np.hstack([partition.edges[:, :-1] for partition in partitions])
+    looks = np.arange(len(starts))
     yield looks[:, None], [(one.at(looks[:, None], starts) == 1) & (starts < np.inf) for one in partitions]
 
 

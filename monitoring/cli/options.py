@@ -1,5 +1,6 @@
 """The arguments and options that several commands take."""
 
+import re
 import tomllib
 from collections.abc import Callable
 from pathlib import Path
@@ -28,8 +29,10 @@ def numbers(text: str) -> list[float]:
 
 
 def inline_table(text: str) -> dict[str, Any]:
+    # TOML has no .8 for 0.8.
+    padded = re.sub(r"(?<!\w)\.(?=\d)", "0.", text)
     try:
-        return dict(tomllib.loads(f"table = {{ {text} }}")["table"])
+        return dict(tomllib.loads(f"table = {{ {padded} }}")["table"])
     except tomllib.TOMLDecodeError:
         raise ValueError(f"'{text}' is not a list of keys and values such as n=10,successes=3.") from None
 

@@ -13,6 +13,7 @@ from monitoring.exact.partition import GO_ON
 from monitoring.inference.distributions import Distribution
 from monitoring.outcomes import Outcomes, as_outcomes
 from monitoring.trials.analysis import Analysis, decision_named, whole
+from monitoring.trials.fields import number
 from monitoring.trials.regions import Regions
 from monitoring.trials.schedule import reschedule
 from monitoring.trials.statistic import Statistic
@@ -227,8 +228,13 @@ def monitor(
     given = Given(regions, tuple(looks), tuple(cast(Sequence[Mapping[str, float]], rows)))
     recorded = read_summaries(endpoint, given.held)
     if len(recorded.n) or len(looks):
-        real = [*recorded.n, *(size for size in looks if size not in recorded.n)]
-        if (moved := reschedule(regions.specification, real)) is not regions.specification:
+        later = [size for size in looks if size not in recorded.n]
+        if later and len(recorded.n) and 0 < later[0] < recorded.n[-1]:
+            raise ValueError(
+                f"The look at {number(later[0])} came before the one held at {number(recorded.n[-1])}, "
+                "so give its totals in held too."
+            )
+        if (moved := reschedule(regions.specification, [*recorded.n, *later])) is not regions.specification:
             regions = Regions(moved)
     latest = endpoint.observe(outcomes, floats([np.inf]))[0]
     due = regions.sizes[len(recorded.n) :]

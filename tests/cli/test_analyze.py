@@ -107,3 +107,13 @@ def test_a_z_with_the_other_sign_is_pointed_out():
     # exp(2 × 2 / √100) is 1.49.
     output = run("--z", "-2", "--events", "100", "--planned-events", "400").output
     assert "favours control: it is a hazard ratio of 1.49" in output
+
+
+def test_a_decimal_needs_no_leading_zero():
+    short, full = (fields("bhat", "--held", f"events=56,hazard_ratio={ratio}") for ratio in (".8", "0.8"))
+    assert short == full
+
+
+def test_a_look_before_those_held_needs_its_totals():
+    result = run("bhat", "--held", "events=77,hazard_ratio=0.8", "--looks", "56,77")
+    assert "The look at 56 came before the one held at 77" in result.output

@@ -143,7 +143,7 @@ class Dial:
     def describe(self) -> str:
         """What moves and what stays, in a sentence or two."""
         names = quoted(dict.fromkeys(rule.decision for rule in self.rules), "and")
-        text = f"The {self.scale.name} for {names} moves."
+        text = f"The search moves the {self.scale.name} for {names}."
         for rule in self.rules:
             if isinstance(rule, CriteriaRule) and len(rule.all) > 1:
                 label = rule.all[self._chosen(rule)].label()

@@ -10,7 +10,7 @@ from monitoring.search.compare.contender import Contender
 from monitoring.search.influence import METHODS, Drift, TippingPoint, effective_sample_sizes
 from monitoring.search.reference_priors import describe_priors
 from monitoring.trials.design import Design
-from monitoring.trials.fields import listing
+from monitoring.trials.fields import listing, quoted
 
 _DRIFT_TITLES = {
     "error": "Type I error",
@@ -101,17 +101,17 @@ def contender_columns(entries: Sequence[Contender]) -> list[Column]:
 
 
 def influence(subject: Subject) -> Blocks:
-    design = subject.design
+    design, asked = subject.design, subject.design.question
     if not any(rule.uses_prior for rule in design.specification.rules):
         yield Text("No rule uses the prior: it affects the estimates, and never the decision.")
     yield size_table(design)
     if (own := subject.assurances.get("The analysis prior")) is None:
         yield Text("A flat prior is improper, so it gives the claim no prior probability.", "gap")
-    elif design.question.direction or not subject.own.sides:
-        claim, chance = own.claim(design.question.decisions)
+    elif asked.direction or asked.harm or not subject.own.sides:
+        claim, chance = own.claim(asked.hoped_for)
         if claim:
             yield Text(
-                f"Before any data, the design's prior gives the claim of {subject.finding}, {claim}, "
+                f"Before any data, the design's prior gives the claim of {quoted(asked.hoped_for)}, {claim}, "
                 f"a probability of {written(chance, 'chance')}."
             )
     if chart := prior_chart(design, height=FIGURE_HEIGHT - 80):
@@ -134,9 +134,10 @@ def design_priors(subject: Subject) -> Blocks:
             yield Text(f"Assurance under {_under(name)} is not given. {error}", "gap")
     if not results:
         return
+    hoped_for = quoted(subject.design.question.hoped_for)
     yield Text(
         "Here the truth is drawn from a design prior, and the trial is still analysed as the design says. "
-        f"Assurance is the chance of {subject.finding}." + f" {_VIEWS}" * ("Sceptical" in results)
+        f"Assurance is the chance of {hoped_for}." + f" {_VIEWS}" * ("Sceptical" in results)
     )
     found = [one.finding for one in results.values()]
     name, first = next(iter(results.items()))
@@ -148,7 +149,7 @@ def design_priors(subject: Subject) -> Blocks:
         column("Right, if reached", [one.right for one in found], "chance"),
     ]
     claim = f", which claims {first.finding.claim}" * bool(first.finding.claim)
-    yield Table("Assurance", f"The verdict {subject.finding}{claim}", columns, first.method)
+    yield Table("Assurance", f"The verdict {hoped_for}{claim}", columns, first.method)
     yield verdicts_table(first, _under(name))
     yield averages_table(results)
 

@@ -29,13 +29,13 @@ RIVALS = {
 USUAL_SHAPES = {"wang-tsiatis": 0.25, "kim-demets": 2.0, "hwang-shih-decani": -2.0}
 
 
-def findings(design: Design) -> dict[Direction, str]:
-    """The decision by which the design claims each side of its null: one entry, or two."""
+def findings(design: Design, decisions: tuple[str, ...] = ()) -> dict[Direction, str]:
+    """Which of `decisions`, by default the design's findings, claims each side of its null: one, or two."""
     asked, specification = design.question, design.specification
     claims = [
         (rule.decision, claim)
         for rule in specification.rules
-        if rule.decision in asked.decisions and (claim := rule.claim(specification))
+        if rule.decision in (decisions or asked.decisions) and (claim := rule.claim(specification))
     ]
     found: dict[Direction, str] = {}
     for decision, (low, high) in claims:
@@ -51,7 +51,7 @@ def findings(design: Design) -> dict[Direction, str]:
 def right_findings(design: Design, decisions: tuple[str, ...], effect: float) -> tuple[str, ...]:
     """Those of `decisions` that count as power if θ is `effect` above the null: not the wrong side's."""
     with contextlib.suppress(ValueError):
-        if len(sides := findings(design)) == 2 and set(sides.values()) <= set(decisions):
+        if len(sides := findings(design, decisions)) == 2:
             return (sides["above" if effect > 0 else "below"],)
     return decisions
 

@@ -37,7 +37,8 @@ def other_priors(result: Monitoring, designs: Mapping[str, Design] | None = None
     """
     design = planned_design(result)
     designs = reference_priors(design) if designs is None else designs
-    null, below = design.question.null, design.question.direction < 0
+    asked = design.question
+    null, below = asked.null, asked.alternative < asked.null if asked.harm else asked.direction < 0
     others = [(name, result.under(other.regions)) for name, other in designs.items()]
     rows = []
     for name, other in [("The design's", result), *others]:

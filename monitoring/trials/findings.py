@@ -4,7 +4,7 @@ import re
 
 from monitoring.trials.rules.base import Rule
 from monitoring.trials.rules.evidence import SprtRule
-from monitoring.trials.rules.group_sequential import BetaSpendingRule
+from monitoring.trials.rules.group_sequential import BetaSpendingRule, BoundaryRule
 from monitoring.trials.rules.predictive import PredictiveRule
 from monitoring.trials.specification import Specification
 
@@ -43,3 +43,19 @@ def candidate_findings(specification: Specification, one_sided: list[str]) -> li
         or findings
         or named
     )
+
+
+def other_sides(specification: Specification, decisions: tuple[str, ...]) -> tuple[str, ...]:
+    """The decisions, such as harm, at the far side of these decisions' two-sided boundaries."""
+    halves = [rule for rule in specification.rules if isinstance(rule, BoundaryRule) and rule.sides == 2]
+    own = [rule for rule in halves if rule.decision in decisions]
+    names = (
+        rule.decision
+        for rule in halves
+        if rule.decision not in (*decisions, specification.otherwise)
+        and not _gives_up(specification, rule.decision)
+        and any(
+            (it.null, it.alpha) == (rule.null, rule.alpha) and it.direction != rule.direction for it in own
+        )
+    )
+    return tuple(dict.fromkeys(names))

@@ -14,7 +14,7 @@ from monitoring.trials.endpoints.measured import Measured
 from monitoring.trials.endpoints.two_arm_binary import TwoArmBinary
 from monitoring.trials.endpoints.two_arm_count import TwoArmCount
 from monitoring.trials.endpoints.two_arm_normal import TwoArmNormal
-from monitoring.trials.findings import candidate_findings
+from monitoring.trials.findings import candidate_findings, other_sides
 from monitoring.trials.priors import normal_mixture
 from monitoring.trials.rules.base import Claim
 from monitoring.trials.rules.fixed import FixedRule
@@ -29,6 +29,8 @@ class Question:
     `direction` is the side of `null` that they claim: 1, -1, or 0 for both. Where the design file gives no
     alternative, it is where a fixed-size test at one-sided 0.025 would have roughly 90% power; for
     equivalence and non-inferiority, it is no difference.
+
+    `harm` holds those of `decisions` that count only as the other half of a two-sided boundary.
     """
 
     decisions: tuple[str, ...]
@@ -36,6 +38,11 @@ class Question:
     direction: int
     alternative: float
     control: float | None
+    harm: tuple[str, ...] = ()
+
+    @property
+    def hoped_for(self) -> tuple[str, ...]:
+        return tuple(name for name in self.decisions if name not in self.harm)
 
 
 def question(specification: Specification) -> Question:
@@ -63,7 +70,8 @@ def question(specification: Specification) -> Question:
         alternative = _alternative(specification, null, direction, claim, control)
     elif not claimed or claim is None:
         direction = int(np.sign(alternative - null))
-    return Question(decisions, null, direction, alternative, control)
+    harm = other_sides(specification, decisions)
+    return Question(decisions + harm, null, 0 if harm else direction, alternative, control, harm)
 
 
 def _alternative(

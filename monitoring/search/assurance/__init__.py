@@ -141,13 +141,13 @@ class Assurance:
 
     @cached_property
     def finding(self) -> Verdict:
-        """The decisions that count as a finding, pooled. Its `chance` is the assurance."""
-        return self.verdict(self.design.question.decisions)
+        """The findings other than harm, pooled. Its `chance` is the assurance."""
+        return self.verdict(self.design.question.hoped_for)
 
     @cached_property
     def verdicts(self) -> tuple[Verdict, ...]:
         """Each decision, and then the findings pooled if there are several."""
-        pooled = [self.finding] if len(self.design.question.decisions) > 1 else []
+        pooled = [self.finding] if len(self.design.question.hoped_for) > 1 else []
         return (*map(self.verdict, self.design.decisions), *pooled)
 
     @cached_property

@@ -173,7 +173,8 @@ def contender(
     if other is None:
         entry = Contender(OWN_NAME, design, design, stated_alpha(design))
     elif isinstance(other, Design):
-        entry = Contender(other.name, other, design, stated_alpha(other), check_comparable(design, other))
+        entry = Contender(other.name, other, design, note=check_comparable(design, other))
+        entry = replace(entry, nominal=stated_alpha(other, entry.decisions))
     else:
         if isinstance(shapes := boundary.get("shape"), Mapping):
             boundary["shape"] = shapes.get(other)
@@ -198,7 +199,7 @@ def _matched(entry: Contender, alpha: float) -> Contender:
         )
         return replace(entry, note=f"{entry.note} {note}".strip())
     if design != entry.design:
-        return replace(entry, design=design, nominal=stated_alpha(design))
+        return replace(entry, design=design, nominal=stated_alpha(design, entry.decisions))
     if max(entry.row["alpha_overruled"], entry.other_margin_error) > alpha / SIMILAR_ERROR:
         return entry
     note = f"{entry.name} is shown as specified: no threshold brings its error nearer to {number(alpha)}."

@@ -53,7 +53,9 @@ class Contender:
 
     @property
     def decisions(self) -> tuple[str, ...]:
-        return self.design.question.decisions
+        """Its findings, and its stop for harm where the subject's two-sided boundary counts one."""
+        own, harm = self.design.question.decisions, self.asked.harm
+        return own + tuple(name for name in harm if name in self.design.decisions and name not in own)
 
     @property
     def control(self) -> float | None:
@@ -65,7 +67,7 @@ class Contender:
     def sides(self) -> dict[Direction, str]:
         """The decision that claims each side of the null; empty where the finding is an interval."""
         try:
-            return findings(self.design)
+            return findings(self.design, self.decisions)
         except ValueError:
             return {}
 
@@ -183,11 +185,11 @@ class Contender:
         }
 
 
-def stated_alpha(design: Design) -> float | None:
+def stated_alpha(design: Design, decisions: tuple[str, ...] = ()) -> float | None:
     """The nominal level of the design's rules for a finding, if each has one. A constant z's is its tail."""
     total = 0.0
     for rule in design.specification.rules:
-        if rule.decision not in design.question.decisions:
+        if rule.decision not in (decisions or design.question.decisions):
             continue
         if isinstance(rule, BoundaryRule):
             total += rule.alpha / rule.sides

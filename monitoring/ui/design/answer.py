@@ -31,7 +31,7 @@ def _under_own_prior(design: Design) -> Assurance | str:
     def compute() -> Assurance | str:
         try:
             result = assurance(design)
-            result.verdict(design.question.decisions)
+            result.verdict(design.question.hoped_for)
         except ValueError as error:
             return str(error)
         return result
@@ -60,7 +60,7 @@ def answer(design: Design) -> str:
     own = _under_own_prior(design)
     if not isinstance(own, str) and (wrong := own.finding.wrong) is not None:
         text += (
-            f" Under the design's own prior, **{percent(wrong)}** of its {quoted(asked.decisions)} "
+            f" Under the design's own prior, **{percent(wrong)}** of its {quoted(asked.hoped_for)} "
             "verdicts are wrong."
         )
     return text + " These are simulated." * (design.endpoint.space == "simulated")

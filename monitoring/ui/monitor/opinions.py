@@ -81,7 +81,7 @@ def predictive_panel(design: Design, result: Monitoring) -> None:
     if not chances:
         st.info("The last look has been reached, so there is nothing left to predict.")
         return
-    wanted = [name for name in design.question.decisions if name in chances] or list(chances)[:1]
+    wanted = [name for name in design.question.hoped_for if name in chances] or list(chances)[:1]
     st.markdown(
         f"Were the trial run on to {number(result.regions.sizes[-1])} {design.endpoint.unit}, the chance "
         f"that it would end in {quoted(wanted)} is **{percent(sum(chances[name] for name in wanted))}**."

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -25,27 +26,29 @@ def preset(key: str, value: object) -> None:
         st.session_state[key] = value
 
 
+@dataclass(frozen=True)
 class Controls:
     """Each method draws a control in the panel and returns its value.
 
     `key` names it in the link, after `prefix`, which keeps one page's settings from another's.
     Two controls of a page share a key only if they share their range and default.
+    `lasting` ones outlive a change of page. A trial page's do not, as they may be wrong for the next design.
     """
 
-    def __init__(
-        self, prefix: str, panel: DeltaGenerator, notices: DeltaGenerator, examples: DeltaGenerator
-    ) -> None:
-        self._prefix, self._panel, self._notices = prefix, panel, notices
-        self._examples = examples
+    prefix: str
+    panel: DeltaGenerator
+    notices: DeltaGenerator
+    examples_place: DeltaGenerator
+    lasting: bool = False
 
     def folded(self, label: str = "More settings") -> "Controls":
         """Controls that are rarely needed, behind a fold."""
-        return Controls(self._prefix, self._panel.expander(label), self._notices, self._examples)
+        return replace(self, panel=self.panel.expander(label))
 
     def side_by_side(self, count: int) -> list["Controls"]:
         """Narrow controls that share a row."""
-        columns = self._panel.columns(count, gap="xsmall") if count else []
-        return [Controls(self._prefix, column, self._notices, self._examples) for column in columns]
+        columns = self.panel.columns(count, gap="xsmall") if count else []
+        return [replace(self, panel=column) for column in columns]
 
     def slider(
         self,
@@ -59,16 +62,16 @@ class Controls:
         help: str | None = None,
     ) -> Number:
         bound = self._bind_number(label, key, low, high)
-        return self._panel.slider(label, low, high, value, step, format="%g", help=help, **bound)
+        return self.panel.slider(label, low, high, value, step, format="%g", help=help, **bound)
 
     def ladder(
         self, label: str, values: Sequence[Number], value: Number, *, key: str, help: str | None = None
     ) -> Number:
         """A slider over chosen values, for a setting that spans orders of magnitude."""
         written = "{:,.12g}".format
-        allowed = f"one of its steps from {written(values[0])} to {written(values[-1])}"
+        allowed = f"one of its steps, written as here: {'; '.join(map(written, values))}"
         bound = self._bind(label, key, lambda text: text in map(written, values), allowed)
-        chosen: Number = self._panel.select_slider(label, values, value, written, help=help, **bound)
+        chosen: Number = self.panel.select_slider(label, values, value, written, help=help, **bound)
         return chosen
 
     def number(
@@ -86,23 +89,26 @@ class Controls:
         bound = self._bind_number(label, key, low, high)
         written = "%d" if isinstance(value, int) else "%g"
         return type(value)(
-            self._panel.number_input(label, low, high, value, step, written, help=help, **bound)
+            self.panel.number_input(label, low, high, value, step, written, help=help, **bound)
         )
 
     def choice(self, label: str, options: Iterable[str], *, key: str, help: str | None = None) -> str:
         """One of the options; the first is the default."""
         options = list(options)
         bound = self._bind(label, key, options.__contains__, "one of its choices")
-        return str(self._panel.selectbox(label, options, help=help, **bound))
+        return str(self.panel.selectbox(label, options, help=help, **bound))
 
     def toggle(self, label: str, value: bool = False, *, key: str, help: str | None = None) -> bool:
         bound = self._bind(label, key, lambda text: text.lower() in ("true", "false"), "true or false")
-        return self._panel.toggle(label, value, help=help, **bound)
+        return self.panel.toggle(label, value, help=help, **bound)
 
     def text(self, label: str, value: str, *, key: str, help: str | None = None) -> str:
         most = limits.TYPED_CHARACTERS
         bound = self._bind(label, key, lambda text: len(text) <= most, f"at most {most:,} characters")
-        return self._panel.text_input(label, value, most, help=help, **bound) or ""
+        text = self.panel.text_input(label, value, help=help, **bound) or ""
+        # Streamlit's `max_chars` would ignore a longer paste in silence.
+        limits.check_limit(f"characters in “{label}”", len(text), most)
+        return text
 
     def draws(self, value: int, *, label: str = "Draws", most: int = limits.DRAWS, key: str = "draws") -> int:
         counts = sorted({value, *(count for count in DRAW_COUNTS if count <= most)})
@@ -113,17 +119,17 @@ class Controls:
 
     def examples(self, examples: Mapping[str, Mapping[str, Any]], label: str = "Example") -> None:
         """Named settings, by the controls' keys. Call it after the controls: it appears above them."""
-        state, key = st.session_state, f"{self._prefix}example"
+        state, key = st.session_state, f"{self.prefix}example"
 
         def apply() -> None:
             for name, value in examples.get(state[key], {}).items():
-                state[self._prefix + name] = value
+                state[self.prefix + name] = value
 
         def in_use(settings: Mapping[str, Any]) -> bool:
-            return all(state.get(self._prefix + name) == value for name, value in settings.items())
+            return all(state.get(self.prefix + name) == value for name, value in settings.items())
 
         preset(key, next((name for name, settings in examples.items() if in_use(settings)), None))
-        self._examples.selectbox(
+        self.examples_place.selectbox(
             label, list(examples), None, key=key, on_change=apply, placeholder="Your own settings"
         )
 
@@ -137,12 +143,12 @@ class Controls:
 
     def _bind(self, label: str, key: str, valid: Callable[[str], bool], allowed: str) -> dict[str, Any]:
         """Streamlit drops a link's invalid value in silence, so say when it is about to."""
-        key = self._prefix + key
+        key = self.prefix + key
         linked = st.query_params.get(key)
         if linked is not None and key not in st.session_state and not valid(linked):
-            self._notices.warning(
+            self.notices.warning(
                 escape(
                     f"The link sets “{label}” to “{linked[:40]}”, which was not used: it must be {allowed}."
                 )
             )
-        return {"key": key, "bind": "query-params"}
+        return {"key": key, "bind": "query-params", "persist_state": "session" if self.lasting else None}

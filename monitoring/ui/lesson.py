@@ -64,7 +64,7 @@ class Lesson:
         self.answer = st.container(key="takeaway")
         self.results, panel = st.columns([5, 2], gap="medium")
         panel = panel.container(gap="xsmall")
-        self.controls = Controls(self._prefix, panel, self.answer, examples=panel.empty())
+        self.controls = Controls(self._prefix, panel, self.answer, panel.empty(), lasting=True)
         self.details = st.container()
         self._idea, self._exercises = st.columns(2, gap="medium")
         self._errata = st.container()

@@ -7,6 +7,7 @@ from pathlib import Path
 import streamlit as st
 
 from monitoring.ui.chart import start_counting
+from monitoring.ui.work import hold_results
 
 TRIAL_PAGES = {
     "design": "Design",
@@ -57,4 +58,5 @@ def _sections() -> dict[str, list[st.Page]]:
 def main() -> None:
     st.set_page_config(page_icon="📈", layout="wide")
     start_counting()
+    hold_results()
     st.navigation({name: [*map(copy, pages)] for name, pages in _sections().items()}, expanded=True).run()

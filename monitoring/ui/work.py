@@ -12,6 +12,21 @@ Result = TypeVar("Result")
 Store = dict[object, tuple[object, Any, str | None]]
 
 
+@st.cache_resource(scope="session", on_release=dict.clear, show_spinner=False)
+def _while_connected() -> dict[str, Any]:
+    return {}
+
+
+def hold_results() -> None:
+    """Call it before a page. A closed tab's session lingers for an hour, but its results go at once."""
+    st.session_state["results"] = _while_connected()
+
+
+def _results() -> dict[str, Any]:
+    results: dict[str, Any] = st.session_state.setdefault("results", {})
+    return results
+
+
 def _latest(store: Store, name: object, inputs: object, compute: Callable[[], Result]) -> Result:
     """One result for each name, so that a visitor's memory does not grow with the settings that they try."""
     if name not in store or store[name][0] != inputs:
@@ -31,14 +46,14 @@ def remembered(name: str, inputs: object, compute: Callable[[], Result]) -> Resu
 
     Streamlit's own caches are shared between visitors, so patient data cannot go in them.
     """
-    return _latest(st.session_state.setdefault("remembered", {}), name, inputs, compute)
+    return _latest(_results().setdefault("remembered", {}), name, inputs, compute)
 
 
 def kept(design: Design, key: str | tuple[object, ...], compute: Callable[[], Result]) -> Result:
     """Likewise, until the design changes. `key` is a name, or a name and then the inputs."""
-    held = st.session_state.get("kept_results")
+    held = _results().get("kept")
     if held is None or held[0] is not design:
-        held = st.session_state["kept_results"] = design, {}
+        held = _results()["kept"] = design, {}
     return _latest(held[1], key if isinstance(key, str) else key[0], key, compute)
 
 

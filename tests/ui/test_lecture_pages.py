@@ -117,7 +117,7 @@ def test_the_two_checked_samples_share_a_posterior_but_not_a_verdict(open_page):
 def test_a_link_past_a_limit_is_refused_by_name(open_page):
     app = open_page("predictive_distributions", t6_draws="99,000,000", t6_gamma_a="-1")
     assert "from 0.1 to 10,000" in app.warning[0].value
-    assert "to 10,000,000" in app.warning[1].value
+    assert "5,000,000; 10,000,000." in app.warning[1].value
     assert app.get("vega_lite_chart")
 
 

@@ -120,7 +120,10 @@ def _chosen_rivals(design: Design, panel: DeltaGenerator, notices: DeltaGenerato
 
 
 def _saved_designs(design: Design, panel: DeltaGenerator, notices: DeltaGenerator) -> list[Design]:
-    tokens = list(dict.fromkeys(_linked(_SAVED)))[: limits.SAVED_RIVALS]
+    tokens = list(dict.fromkeys(_linked(_SAVED)))
+    with refusals(notices):
+        limits.check_limit("saved designs", len(tokens), limits.SAVED_RIVALS)
+    del tokens[limits.SAVED_RIVALS :]
     state, fold = st.session_state, panel.expander("Saved designs", key=f"{_SAVED}_fold")
     upload_key = f"{_SAVED}_upload{state.get(f'{_SAVED}_round', 0)}"
 

@@ -23,7 +23,8 @@ def examples() -> dict[str, Table]:
 
 def toolbar(design: Design) -> None:
     state = st.session_state
-    preset("example", design.name if examples().get(design.name) == design.to_dict() else None)
+    untouched = not state["draft_changed"] and examples().get(design.name) == design.to_dict()
+    preset("example", design.name if untouched else None)
     st.selectbox(
         "Example",
         list(examples()),

@@ -9,6 +9,7 @@ from monitoring.trials.endpoints.base import Endpoint
 from monitoring.trials.fields import listing, number
 from monitoring.trials.monitor import Monitoring
 from monitoring.ui.entry.by_hand import hand_panel
+from monitoring.ui.entry.guard import guard
 from monitoring.ui.entry.state import (
     BY_HAND,
     FILE,
@@ -137,8 +138,5 @@ def kept_data(design: Design) -> None:
                 kwargs={"source": FILE, "upload": other.upload},
             )
     if contents:
-        st.caption("Data are held in memory until you close or reload this tab. Download them to keep them.")
-    # The browser then asks before a reload, from whichever page.
-    held = z_rows() or any(other.contents() for other in entries().values())
-    handler = "event => event.preventDefault()" if held else "null"
-    st.html(f"<script>window.onbeforeunload = {handler}</script>", unsafe_allow_javascript=True)
+        st.caption("Data are lost with this tab, a reload or an hour offline. Download them to keep them.")
+    guard(held=bool(z_rows()) or any(other.contents() for other in entries().values()))

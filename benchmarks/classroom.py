@@ -23,7 +23,6 @@ from monitoring.cli.serve import CLASS_SETTINGS
 
 VISITORS, PAUSE, CLASS_SECONDS, BUSY_SECONDS = 30, 10.0, 300.0, 50.0
 MOST_MEGABYTES, MOST_SLOWDOWN, LOCKED_OUT_SECONDS = 2000, 5, 5
-CHANGES_A_PAGE = 3
 
 # A page, its control, and a new value for that from a uniform draw.
 TOUR: list[tuple[str, str, Callable[[float], float | str]]] = [
@@ -51,19 +50,17 @@ class Student:
 
     def __init__(self, visitor: Visitor, number: int) -> None:
         self._visitor, self._name, self._rng = visitor, f"Student{number:03}", random.Random(number)
-        self._place, self._tosses = number * CHANGES_A_PAGE, 0
-        self._page: str | None = None
+        self._place, self._tosses = number, 0
 
     async def arrive(self) -> None:
         await self._visitor.open("", design=load_example("coin").replace(name=self._name).to_link())
 
     async def act(self) -> float:
-        """Change the next control of the tour, after opening its page if need be."""
-        visitor, (page, label, draw) = self._visitor, TOUR[self._place // CHANGES_A_PAGE % len(TOUR)]
-        if page != self._page:
-            await visitor.open(page)
-            self._check(page)
-        self._place, self._page, value = self._place + 1, page, draw(self._rng.random())
+        """Open the next page and change its control. A tour ends before memory is asked to be level."""
+        visitor, (page, label, draw) = self._visitor, TOUR[self._place % len(TOUR)]
+        await visitor.open(page)
+        self._check(page)
+        self._place, value = self._place + 1, draw(self._rng.random())
         seconds = await visitor.change(label, value, then_click="Add" if page == "monitor" else None)
         self._check(page)
         if page == "monitor":
@@ -93,9 +90,9 @@ async def attend(server: Server, number: int, until: float, pause: float) -> lis
 
 
 async def _alone(server: Server) -> list[float]:
-    """The second of two tours, so that nothing is still being loaded."""
+    """The last three of six tours, so that nothing is still being loaded."""
     async with visiting(server) as visitor:
-        student, steps = Student(visitor, VISITORS), CHANGES_A_PAGE * len(TOUR)
+        student, steps = Student(visitor, VISITORS), 3 * len(TOUR)
         await student.arrive()
         return [await student.act() for _ in range(2 * steps)][steps:]
 

@@ -49,8 +49,7 @@ def test_each_visitor_sees_only_their_own_design_and_data(server):
         async with visiting(Server(server, 0)) as visitor:
             student = Student(visitor, number)
             await student.arrive()
-            for _ in range(2):
-                await student.act()
+            await student.act()
             return visitor.received
 
     async def together():

@@ -12,7 +12,6 @@ design = trial_header("Compare")
 part = chosen_part("Part", PARTS, key=f"{PREFIX}part")
 answer, notices = st.container(key="takeaway"), st.container()
 results, panel = st.columns([5, 2], gap="medium")
-panel = panel.container(gap="xsmall")
 
 with refusals(answer, stop=True), results:
     settings = chosen_settings(design, panel, notices)

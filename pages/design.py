@@ -24,7 +24,7 @@ with header:
     toolbar(design)
 
 shown, panel = st.columns([8, 5], gap="medium")
-with panel.container(gap="xsmall"):
+with panel:
     design_form(design, problem)
     calibration(design, disabled=problem is not None)
 

@@ -34,7 +34,6 @@ design = trial_header("Simulate")
 endpoint, asked, state = design.endpoint, design.question, st.session_state
 takeaway = st.container(key="takeaway")
 shown, panel = st.columns([5, 2], gap="medium")
-panel = panel.container(gap="xsmall")
 
 # A truth that was chosen for another question means nothing for this one.
 question = endpoint.scale, asked.null, asked.alternative, asked.control

@@ -88,9 +88,9 @@ class Grid:
         if not self.kernels or end - start < 2 * _EDGE or start < reach or end > 2 * centre - reach:
             return None
         weights = self.weights[start - first : end - first]
-        shares = self._kept(top, up)
-        weights[-_EDGE:] *= shares
-        weights[_EDGE - 1 :: -1] *= shares if mirrored else self._kept(bottom, down)
+        edge = weights[-_EDGE:]
+        edge *= self._kept(top, up)
+        weights[_EDGE - 1 :: -1] = edge if mirrored else weights[_EDGE - 1 :: -1] * self._kept(bottom, down)
         if mirrored and centre - start >= reach:
             padded = np.concatenate((weights[centre - reach - start :], self.zeros))
             half = np.correlate(padded, self.kernels.pop())

@@ -112,7 +112,7 @@ def _prior_chart(design: Design, prior: Any, control_prior: Any) -> Chart | None
 
 def _show_table(table: Table, name: str) -> None:
     small_table([column.title for column in table.columns], table.rows())
-    table_download(table.frame(), name)
+    table_download(table.frame, name)
     if table.note:
         st.caption(escape(table.note))
 

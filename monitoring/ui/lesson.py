@@ -31,13 +31,14 @@ CREDIT = (
 )
 # Streamlit's own margins would push the chart off a 720-pixel projector. It also readies every element
 # to fade as a run starts, at a tenth of a repaint's cost, so that waits until the run shows its status.
-# A CSV button is placed by style, as a container of its own would be drawn anew several times in each run.
+# Gaps and CSV buttons are set by style, as a container for each would be drawn anew several times a run.
 PAGE_STYLE = """<style>
 [data-testid="stMainBlockContainer"] {padding: 2.75rem clamp(1rem, 3vw, 3rem) 3rem; max-width: 90rem}
 [data-testid="stMainBlockContainer"] h1 {font-size: clamp(1.5rem, 3vw, 2rem); padding: 0.25rem 0 0.75rem}
 [data-testid="stMainBlockContainer"] h3 {font-size: 1.35rem}
 [data-testid="stHeader"] {height: 2.75rem; min-height: 0}
 .st-key-takeaway p {font-size: clamp(1rem, 1.6vw, 1.2rem); line-height: 1.45}
+.stColumn > .stVerticalBlock {gap: 0.5rem}
 [class*="st-key-numbers-"], [class*="st-key-table-"] {margin-top: -0.5rem}
 [class*="st-key-numbers-"] {align-self: flex-end}
 [class*="st-key-numbers-"] button {min-height: 0}
@@ -63,7 +64,6 @@ class Lesson:
         self._parts = st.empty()
         self.answer = st.container(key="takeaway")
         self.results, panel = st.columns([5, 2], gap="medium")
-        panel = panel.container(gap="xsmall")
         self.controls = Controls(self._prefix, panel, self.answer, panel.empty(), lasting=True)
         self.details = st.container()
         self._idea, self._exercises = st.columns(2, gap="medium")

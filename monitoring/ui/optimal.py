@@ -78,7 +78,6 @@ def show_optimal(design: Design) -> None:
         return
     answer = st.container(key="takeaway")
     results, panel = st.columns([5, 2], gap="medium")
-    panel = panel.container(gap="xsmall")
     controls, asked = Controls("optimal_", panel, answer, panel.empty()), design.question
     with refusals(answer):
         usual = usual_one_sided_alpha(design)

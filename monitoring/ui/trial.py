@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Callable
 from pprint import pformat
 
 import numpy as np
@@ -119,11 +120,12 @@ def results_table(table: pd.DataFrame, design: Design, name: str = "results") ->
             for column, title, chance in zip(table, titles, chances, strict=True)
         }
         st.dataframe(table, hide_index=True, column_config=formats, placeholder="–")
-    table_download(table, name)
+    table_download(lambda: table, name)
 
 
-def table_download(table: pd.DataFrame, name: str) -> None:
-    label, numbers = ":gray[:small[Table (CSV)]]", Chart({}, {name: table}).to_csv
+def table_download(table: Callable[[], pd.DataFrame], name: str) -> None:
+    """The table is made only if someone asks for it."""
+    label, numbers = ":gray[:small[Table (CSV)]]", lambda: Chart({}, {name: table()}).to_csv()
     st.download_button(
         label, numbers, f"{name}.csv", "text/csv", f"table-{name}", on_click="ignore", type="tertiary"
     )

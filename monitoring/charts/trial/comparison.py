@@ -106,7 +106,8 @@ def _sketch(bounds: Columns, scale: str, own: str, *, log: bool) -> dict[str, Co
     return {
         "own": take(points, (kept | short) & is_own, names),
         "rivals": take(points, (kept | short) & ~is_own, names),
-        "targets": take(points | {"dot": short, "own": is_own}, hovered),
+        "own targets": take(points | {"dot": short}, hovered & is_own),
+        "targets": take(points | {"dot": short}, hovered & ~is_own),
     }
 
 
@@ -180,7 +181,7 @@ def _boundaries(
         "finding:N", scale=alt.Scale(domain=[True, False], range=[[1, 0], [6, 4]]), legend=None
     )
     dots = bounds.mark_circle().encode(
-        size=alt.when("datum.own").then(alt.value(190)).otherwise(alt.value(70)),
+        size=alt.value(70),
         opacity=alt.when("datum.dot").then(alt.value(1)).otherwise(alt.value(0)),
         tooltip=[
             "design:N",
@@ -191,7 +192,8 @@ def _boundaries(
     )
     dashed = bounds.encode(dashes, detail="line:N")
     lines = _lines(*(dashed.properties(data=alt.NamedData(name)) for name in ("own", "rivals")))
-    return alt.layer(*lines, dots).properties(height=height)
+    own_dots = dots.properties(data=alt.NamedData("own targets")).encode(size=alt.value(190))
+    return alt.layer(*lines, own_dots, dots).properties(height=height)
 
 
 @specification

@@ -68,7 +68,7 @@ def summary_table(comparison: Comparison) -> None:
         del columns["alpha_overruled"]
     cells = ([written(row[key]) for key, (_, written) in columns.items()] for row in rows)
     small_table([title for title, _ in columns.values()], cells)
-    table_download(comparison.summary, "comparison")
+    table_download(lambda: comparison.summary, "comparison")
 
 
 def thresholds(comparison: Comparison) -> None:
@@ -169,7 +169,7 @@ def best_possible(comparison: Comparison) -> str:
             for it in gaps
         ]
         small_table(header, rows)
-        table_download(pd.DataFrame([it.row for it in gaps]), "best-possible")
+        table_download(lambda: pd.DataFrame([it.row for it in gaps]), "best-possible")
     own = gaps[0] if gaps and gaps[0].name == comparison.contenders[0].name else None
     if own is None:
         return reasons[0]

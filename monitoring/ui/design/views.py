@@ -166,7 +166,6 @@ VIEWS: dict[str, Callable[[Design], list[str]]] = {
 def results(design: Design) -> list[str]:
     """Draw the view that is open, and nothing else."""
     view = VIEWS[chosen_part("View", VIEWS, key="view")]
-    with st.container(gap="xsmall"):
-        lines = view(design)
-        st.caption(named(design).method)
+    lines = view(design)
+    st.caption(named(design).method)
     return lines

@@ -11,7 +11,6 @@ from monitoring.ui.trial import quoted
 
 def calibration(design: Design, *, disabled: bool) -> None:
     state, asked = st.session_state, design.question
-    st.space("xsmall")
     notice = st.empty()
     calibrated, summary = state.get("calibrated", (None, ""))
     if calibrated is design:

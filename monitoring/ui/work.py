@@ -44,7 +44,7 @@ def _latest(store: Store, name: object, inputs: object, compute: Callable[[], Re
 def remembered(name: str, inputs: object, compute: Callable[[], Result]) -> Result:
     """The latest result under this name, or its refusal, for as long as `inputs` stay equal.
 
-    Streamlit's own caches are shared between visitors, so patient data cannot go in them.
+    It is this visitor's alone, so unlike a shared cache it may hold patient data.
     """
     return _latest(_results().setdefault("remembered", {}), name, inputs, compute)
 

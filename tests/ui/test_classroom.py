@@ -49,7 +49,9 @@ def test_each_visitor_sees_only_their_own_design_and_data(server):
         async with visiting(Server(server, 0)) as visitor:
             student = Student(visitor, number)
             await student.arrive()
-            await student.act()
+            # Round to the first page again, where the data must still be the visitor's own.
+            for _ in range(len(TOUR) + 1):
+                await student.act()
             return visitor.received
 
     async def together():

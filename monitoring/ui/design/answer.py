@@ -31,7 +31,7 @@ def _under_own_prior(design: Design) -> Assurance | str:
     def compute() -> Assurance | str:
         try:
             result = assurance(design)
-            result.verdict(design.question.hoped_for)
+            _ = result.finding
         except ValueError as error:
             return str(error)
         return result

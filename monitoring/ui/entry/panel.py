@@ -8,6 +8,7 @@ from monitoring.trials.design import Design
 from monitoring.trials.endpoints.base import Endpoint
 from monitoring.trials.fields import listing, number
 from monitoring.trials.monitor import Monitoring
+from monitoring.ui.controls import preset
 from monitoring.ui.entry.by_hand import hand_panel
 from monitoring.ui.entry.guard import guard
 from monitoring.ui.entry.state import (
@@ -39,7 +40,7 @@ _NEEDS = {
 
 def entry_panel(design: Design) -> None:
     endpoint, state = design.endpoint, st.session_state
-    source = state["source"] = entry_for(endpoint).source
+    preset("source", source := entry_for(endpoint).source)
     st.segmented_control(
         "Enter data",
         SOURCES,
@@ -66,7 +67,8 @@ def _looks(design: Design) -> None:
     entry, result = entry_for(endpoint), None
     with st.expander("Real looks and overruled stops", key="looks-fold"):
         if entry.source != TOTALS:
-            state["real-looks"], state["beside-rows"] = entry.looks, entry.beside_rows
+            preset("real-looks", entry.looks)
+            preset("beside-rows", entry.beside_rows)
             st.text_input(
                 "The first looks really fell at",
                 key="real-looks",

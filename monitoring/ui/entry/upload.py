@@ -9,6 +9,7 @@ from starlette.formparsers import MultiPartParser
 
 from monitoring.outcomes import Outcomes, SheetChoiceError, Table, choosing, read_table
 from monitoring.trials.endpoints.base import Endpoint
+from monitoring.ui.controls import preset
 from monitoring.ui.entry.state import (
     Upload,
     change,
@@ -89,7 +90,7 @@ def _sheet(endpoint: Endpoint, upload: Upload) -> None:
 
     sheet = None if upload.table is None else upload.table.sheet
     if upload.sheets:
-        st.session_state["sheet"] = sheet
+        preset("sheet", sheet)
         st.selectbox("Sheet", upload.sheets, key="sheet", on_change=choose, placeholder="Choose")
     elif sheet:
         st.caption(f"From the sheet “{escape(sheet)}”.")
@@ -133,7 +134,7 @@ def _columns(endpoint: Endpoint, table: Table) -> None:
         change(endpoint, choices=others if value is None else others | {part: value})
 
     def select(label: str, part: str, options: list[str], help_text: str, empty: str = "Choose") -> None:
-        value = st.session_state[f"column-{part}"] = used.get(part)
+        preset(f"column-{part}", value := used.get(part))
         st.selectbox(
             label,
             options if value is None or value in options else [value, *options],

@@ -30,7 +30,8 @@ table = entry.upload.table if entry.source == FILE and entry.upload else None
 widths = [1, 1] if entry.source == Z_VALUES else [7, 4]
 if entry.source != Z_VALUES and (entry.source == TOTALS or entry.beside_rows):
     widths = [2, 3] if len(endpoint.summary_keys + endpoint.optional_keys) > 3 else [1, 1]
-results, panel = st.columns(widths, gap="medium")
+# Controls that lie directly in a column cut their labels short.
+results, panel = (column.container(gap="xsmall") for column in st.columns(widths, gap="medium"))
 
 with panel:
     entry_panel(design)

@@ -100,7 +100,7 @@ class Controls:
 
     def toggle(self, label: str, value: bool = False, *, key: str, help: str | None = None) -> bool:
         bound = self._bind(label, key, lambda text: text.lower() in ("true", "false"), "true or false")
-        return self.panel.toggle(label, value, help=help, **bound)
+        return self.panel.toggle(label, value, help=help, wrap=True, **bound)
 
     def text(self, label: str, value: str, *, key: str, help: str | None = None) -> str:
         most = limits.TYPED_CHARACTERS

@@ -113,6 +113,7 @@ def _chosen_rivals(design: Design, panel: DeltaGenerator, notices: DeltaGenerato
         "Compare with",
         suitable,
         format_func=RIVALS.__getitem__,
+        wrap=True,
         key=f"{_RIVALS}_box",
         on_change=lambda: _link(_RIVALS, st.session_state[f"{_RIVALS}_box"] or [""]),
         help="Each asks this design's question of the same endpoint. The sentence is about the first.",

@@ -64,6 +64,7 @@ def _size(design: Design) -> list[str]:
         labels,
         default=labels[0],
         required=True,
+        wrap=True,
     )
     show(stopping_chart(result, labels.index(str(chosen)), height=300), "stopping")
     st.markdown(f"**The number of {design.endpoint.unit}** and its percentiles")

@@ -17,7 +17,8 @@ from monitoring.inference.contrast_integrals import cdf_tables, log_densities
 from monitoring.inference.contrast_nodes import Arm, Effect
 from monitoring.inference.contrast_quantiles import interpolate, solve
 from monitoring.inference.distributions import Beta, Distribution, Shape
-from monitoring.inference.mixture import Mixture, invert
+from monitoring.inference.inversion import invert
+from monitoring.inference.mixture import Mixture
 
 __all__ = ["Contrast", "Effect"]
 
@@ -211,7 +212,9 @@ class Contrast(Distribution):
         ends = self.support if self.effect == "difference" else (-_LOG_RANGE, _LOG_RANGE)
         low, high = map(self._unscaled, solve(cdf, p, *self._scaled_moments(), ends))
         stubborn = low < high
-        high[stubborn] = invert(self._members(p.shape, stubborn), p[stubborn], low[stubborn], high[stubborn])
+        high[stubborn] = invert(
+            self._members(p.shape, stubborn).cdf, p[stubborn], low[stubborn], high[stubborn]
+        )
         return high
 
     def _unscaled(self, y: Floats | float) -> Floats:

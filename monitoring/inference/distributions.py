@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from monitoring.arrays import Floats, floats
+from monitoring.inference.inversion import invert
 
 Parameter = float | Floats
 Shape = int | tuple[int, ...]
@@ -87,7 +88,15 @@ class Beta(Distribution):
         return floats(special.betainc(self.b, self.a, 1 - x))
 
     def quantile(self, p: ArrayLike) -> Floats:
-        return floats(special.betaincinv(self.a, self.b, floats(p)))
+        # SciPy 1.17's betaincinv can be far out, as it is at a shape of exactly 1,000. So its answer is
+        # put back through the distribution function, and one that fails is found again by bisection.
+        a, b, chance = np.broadcast_arrays(self.a, self.b, floats(p))
+        found = np.array(special.betaincinv(a, b, chance), dtype=np.float64)
+        miss = np.abs(special.betainc(a, b, found) - chance)
+        wrong = (miss > 1e-7 * np.minimum(chance, 1 - chance) + 1e-15) & (found > 1e-300) & (found < 1)
+        if wrong.any():
+            found[wrong] = invert(Beta(a[wrong], b[wrong]).cdf, chance[wrong], floats(0), floats(1))
+        return found[()]
 
     def sample(self, size: Shape, *, rng: np.random.Generator) -> Floats:
         return rng.beta(self.a, self.b, size)

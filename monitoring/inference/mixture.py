@@ -10,6 +10,7 @@ from scipy import special
 
 from monitoring.arrays import Floats, floats
 from monitoring.inference.distributions import Distribution, Shape
+from monitoring.inference.inversion import halfway, invert
 
 Family = TypeVar("Family", bound=Distribution, covariant=True)
 _NEWTON_STEPS = 16
@@ -80,13 +81,13 @@ class Mixture(Distribution, Generic[Family]):
             bracket = self._newton(
                 floats(p), self.average(by_part), by_part.min(axis=-1), by_part.max(axis=-1)
             )
-        return invert(self, p, *bracket)
+        return invert(self.cdf, p, *bracket)
 
     def _newton(self, p: Floats, x: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats]:
         """Narrow the bracket, as a rule to a point, by Newton's steps on the nearly straight probit."""
         goal, tolerance = special.ndtri(p), 1e-9 * np.minimum(p, 1 - p) + 4e-16 * p
         for _ in range(_NEWTON_STEPS):
-            x = np.where((low <= x) & (x <= high), x, _halfway(low, high))
+            x = np.where((low <= x) & (x <= high), x, halfway(low, high))
             cdf, density = self.cdf(x), self.average(np.exp(self.parts.logpdf(x[..., None])))
             probit = special.ndtri(cdf)
             step = (goal - probit) * np.exp(-(probit**2) / 2) / np.sqrt(2 * np.pi) / density
@@ -104,29 +105,3 @@ class Mixture(Distribution, Generic[Family]):
         part = (rng.random((*shape, 1)) > np.cumsum(self.weights, axis=-1)[..., :-1]).sum(axis=-1)
         draws = self.parts.sample((*shape, self.log_weights.shape[-1]), rng=rng)
         return np.take_along_axis(draws, part[..., None], axis=-1)[..., 0]
-
-
-def invert(distribution: Distribution, p: ArrayLike, low: Floats, high: Floats) -> Floats:
-    """The quantile that lies between `low` and `high`, to the last digit.
-
-    It bisects the floats in their order as integers, so a quantile of 1e-200 costs no more than 0.3.
-    """
-    low, high = np.broadcast_arrays(floats(low), floats(high))
-    for _ in range(64):
-        middle = _halfway(low, high)
-        if (middle.view(np.int64) == low.view(np.int64)).all():
-            break
-        short = distribution.cdf(middle) < floats(p)
-        low, high = np.where(short, middle, low), np.where(short, high, middle)
-    return np.array(high)
-
-
-def _halfway(low: Floats, high: Floats) -> Floats:
-    first, last = _rank(floats(low).view(np.int64)), _rank(floats(high).view(np.int64))
-    return _rank((first >> 1) + (last >> 1) + (first & last & 1)).view(np.float64)
-
-
-def _rank(bits: ArrayLike) -> np.typing.NDArray[np.int64]:
-    """Map a float's bits to an integer that rises with it. The map is its own inverse."""
-    bits = np.asarray(bits, dtype=np.int64)
-    return np.asarray(bits ^ ((bits >> 63) & np.iinfo(np.int64).max))

@@ -13,7 +13,7 @@ from scipy import special
 
 from monitoring.arrays import Floats, Integers, floats
 from monitoring.exact.partition import Partition
-from monitoring.inference.distributions import Normal
+from monitoring.inference.distributions import Beta, Normal
 from monitoring.trials.endpoints.base import ratio_or
 from monitoring.trials.endpoints.measured import Measured
 from monitoring.trials.endpoints.two_arm_normal import TwoArmNormal
@@ -180,7 +180,7 @@ def _unknown_sd(endpoint: Measured, now: Statistic, final: Statistic) -> _Future
         arguments = np.column_stack([spare[members] / 2, (freedom[members] + 1) / 2, special.ndtr(across)])
         keys, place = np.unique(arguments.view("V24"), return_inverse=True)
         a, b, p = keys.view(np.float64).reshape(-1, 3).T
-        share = np.where(a > 0, special.betaincinv(np.maximum(a, 0.5), b, p), 0)[place.ravel()]
+        share = np.where(a > 0, Beta(np.maximum(a, 0.5), b).quantile(p), 0)[place.ravel()]
         others = variance[members] * share / np.maximum(1 - share, 1e-16)
 
         def at(rows: Integers, along: Floats) -> Statistic:

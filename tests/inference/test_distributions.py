@@ -88,3 +88,14 @@ def test_a_mixture_is_the_weighted_sum_of_its_parts():
     draws = mixture.sample(np.int64(20_000), rng=np.random.default_rng(1))
     assert stats.kstest(draws, lambda x: parts.cdf(x[:, None]) @ weights).pvalue > 0.001
     assert list(mixture.quantile([0, 1])) == [-np.inf, np.inf]
+
+
+def test_a_beta_quantile_at_a_shape_of_exactly_one_thousand():
+    # R 4.4: qbeta(0.975, 1000, 9092).
+    assert Beta(1000, 9092).quantile(0.975) == pytest.approx(0.104992, abs=1e-6)
+    others = np.random.default_rng(1).integers(1_000, 200_000, 20_000).astype(float)
+    for shapes in ((1000.0, others), (others, 1000.0)):
+        beta = Beta(*shapes)
+        # With shapes this large, a quantile is close to the normal distribution's.
+        for chance, z in ((0.025, -1.959964), (0.975, 1.959964)):
+            assert np.abs((beta.quantile(chance) - beta.mean) / beta.sd - z).max() < 0.05

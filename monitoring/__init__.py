@@ -1,5 +1,6 @@
 """Sequential Bayesian monitoring with exact operating characteristics."""
 
+from monitoring.choices import ChoiceNeededError
 from monitoring.frequentist import GroupSequential
 from monitoring.inference.summary import summarize
 from monitoring.outcomes import read_outcomes
@@ -15,6 +16,7 @@ from monitoring.trials.fields import DesignError
 __version__ = "0.1.0"
 
 __all__ = [
+    "ChoiceNeededError",
     "Design",
     "DesignError",
     "GroupSequential",

@@ -1,5 +1,6 @@
 import streamlit as st
 
+from monitoring.ui.claims import require_claims
 from monitoring.ui.compare.settings import PREFIX, chosen_settings, comparison
 from monitoring.ui.compare.views import PARTS, summary_table, thresholds
 from monitoring.ui.current import adopt
@@ -9,6 +10,7 @@ from monitoring.ui.trial import in_python, trial_header
 from monitoring.ui.work import go_ahead
 
 design = trial_header("Compare")
+require_claims(design)
 part = chosen_part("Part", PARTS, key=f"{PREFIX}part")
 answer, notices = st.container(key="takeaway"), st.container()
 results, panel = st.columns([5, 2], gap="medium")

@@ -1,5 +1,6 @@
 import streamlit as st
 
+from monitoring.ui.claims import ask_for_claims
 from monitoring.ui.current import current_design
 from monitoring.ui.design.answer import answer
 from monitoring.ui.design.views import results
@@ -19,6 +20,9 @@ with st.container(gap="xsmall"):
     design, problem = settle(current_design(ask=False))
     upload_refusal()
     cautions = st.container(gap="xsmall")
+if design.question.doubt:
+    with cautions:
+        ask_for_claims(design)
 with header:
     st.title("Design", anchor=False, width="content")
     toolbar(design)
@@ -26,7 +30,8 @@ with header:
 shown, panel = st.columns([8, 5], gap="medium")
 with panel:
     design_form(design, problem)
-    calibration(design, disabled=problem is not None)
+    if not design.question.doubt:
+        calibration(design, disabled=problem is not None)
 
 st.subheader("In the words of a protocol", anchor=False)
 st.markdown(f"**{escape(design.name)}**\n\n" + "\n".join(f"- {escape(one)}" for one in design.describe()))
@@ -37,9 +42,10 @@ lines: list[str] = []
 with shown, refusals():
     if go_ahead(design, "Evaluate this design"):
         with takeaway, st.spinner("Evaluating…", show_time=True):
-            sentence = answer(design)
+            sentence = "" if design.question.doubt else answer(design)
             warnings = kept(design, "warnings", design.warnings)
-        takeaway.markdown(sentence)
+        if sentence:
+            takeaway.markdown(sentence)
         for warning in warnings:
             cautions.warning(escape(warning), icon=":material/warning:")
         lines = results(design)

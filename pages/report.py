@@ -9,6 +9,7 @@ import streamlit as st
 from monitoring.report import build_report, to_html, to_workbook
 from monitoring.trials.fields import plain
 from monitoring.ui.assurance import entered_design_prior
+from monitoring.ui.claims import require_claims
 from monitoring.ui.entry import current_monitoring
 from monitoring.ui.monitor.script import monitoring_lines
 from monitoring.ui.text import refusals
@@ -17,6 +18,7 @@ from monitoring.ui.trial import in_python, trial_header
 _WORKBOOK = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 design = trial_header("Report")
+require_claims(design)
 monitoring = None
 priors: dict[str, Any] = {}
 with refusals():

@@ -1,8 +1,10 @@
+from monitoring.ui.claims import require_claims
 from monitoring.ui.parts import chosen_part
 from monitoring.ui.search.parts import show_calibrate, show_map, show_size
 from monitoring.ui.trial import trial_header
 
 design = trial_header("Search")
+require_claims(design)
 part = chosen_part(
     "Part", ["Calibrate", "Sample size", "Map", "Optimal design", "Assurance"], key="search_part"
 )

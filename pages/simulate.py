@@ -103,12 +103,14 @@ with shown, refusals(takeaway):
         with takeaway, st.spinner("Simulating…", show_time=True):
             table = kept(design, ("beside", *setting), lambda: beside_exact(design, simulation))
             section = kept(design, ("section at", control), lambda: design.section(control=control))
-        share, size = simulation.chance(asked.decisions)[0], number_text(simulation.expected_n[0])
-        exact = f" (exact: {percent(sum(table[name][2] for name in asked.decisions))})" if has_exact else ""
+        # A design that has not said what it claims is summed up by its most frequent ending.
+        told = (max(design.decisions, key=lambda name: table[name][0]),) if asked.doubt else asked.decisions
+        share, size = simulation.chance(told)[0], number_text(simulation.expected_n[0])
+        exact = f" (exact: {percent(sum(table[name][2] for name in told))})" if has_exact else ""
         many_of = percent(share) if 0 < share < 1 else "all" if share else "none"
         takeaway.markdown(
             f"At a true {endpoint.scale.name} of {value_text(truth)}, **{many_of}** of {trials:,} simulated "
-            f"trials decide {quoted(asked.decisions)}{exact}. On average a trial stops after {size} "
+            f"trials decide {quoted(told)}{exact}. On average a trial stops after {size} "
             f"{endpoint.unit}."
         )
         views = {"Many trials": lambda: many_trials(simulation), "One trial, step by step": one_trial}

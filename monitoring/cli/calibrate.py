@@ -26,6 +26,7 @@ def command(design: Design, output: str | None, as_json: bool, **request: Any) -
             "threshold",
             "thresholds",
             "error",
+            "error_limit",
             "truth",
             "control",
             "table",

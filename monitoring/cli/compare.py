@@ -13,6 +13,7 @@ from monitoring.search.optimal.gap import gap
 from monitoring.search.rivals import RIVALS
 from monitoring.trials.design import Design, example_names
 from monitoring.trials.fields import listing
+from monitoring.trials.planning import check_takes_control
 
 _HEADINGS = {
     "nominal_alpha": "alpha: nominal",
@@ -38,7 +39,7 @@ def _rival(name: str) -> str | Design:
 @click.argument("rivals", nargs=-1, type=_rival)
 @click.option("--matched", is_flag=True, help="Calibrate every design to the same true type I error.")
 @click.option("--alpha", type=float, help="The rivals' level; the total if two-sided. Default: a usual one.")
-@click.option("--power", type=float, default=0.9, show_default=True, help="For Simon, Wald and --futility.")
+@click.option("--power", type=float, help="For Simon, Wald and --futility. Default: 0.9.")
 @click.option("--shape", type=float, help="The boundary's shape, for a family that has one.")
 @click.option("--futility", type=click.Choice(list(SPENDING_FAMILIES)), help="Add a beta-spending boundary.")
 @click.option("--binding", is_flag=True, help="Make that futility boundary binding.")
@@ -61,16 +62,14 @@ def command(
     **options: Any,
 ) -> None:
     """A design beside frequentist rivals or other design files."""
-    if control is not None and not design.endpoint.two_arms:
-        raise ValueError(
-            f"The {design.endpoint.kind} endpoint has no control arm, so control cannot be given."
-        )
+    if control is not None:
+        check_takes_control(design.specification)
     given = {
         key: value
         for key, value in {"control": control, "alternative": alternative}.items()
         if value is not None
     }
-    design = design.replace(planning=design.to_dict().get("planning", {}) | given)
+    design = design.with_planning(**given)
     result = compare(design, rivals or None, **options)
     gaps = [gap(entry, weights=weights) for entry in result.contenders] if optimal or weights else []
     if as_json:
@@ -90,7 +89,7 @@ def command(
     if full:
         print_table(result.boundaries.drop(columns=["finding", "edge"]), "Boundaries on each scale")
         for column, title in {
-            "finding": "The chance of a finding",
+            "finding": "The chance of a claim",
             "expected_n": "The expected size",
         }.items():
             curves = result.curves.pivot(index="truth", columns="design", values=column)
@@ -102,7 +101,7 @@ def _print_summary(result: Comparison) -> None:
     print_text(result.design.name, style="bold")
     print_text(*result.trade_off)
     print_table(result.summary.drop(columns="thresholds").rename(columns=_HEADINGS))
-    print_text("Thresholds for a finding", style="bold")
+    print_text("Thresholds for a claim", style="bold")
     print_text(
         *(f"{it.name}: {it.thresholds}" for it in result.contenders if it.thresholds), "", *result.notes
     )

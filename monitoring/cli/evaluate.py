@@ -17,7 +17,7 @@ from monitoring.trials.endpoints.two_arm_binary import TwoArmBinary
 @click.option("--looks", type=numbers, metavar="SIZES", help="Where the first looks really fell: 10,23.")
 @click.option("--look", type=int, help="Two binary arms: this look's boundary at every control count.")
 @click.option("--simulate", type=int, metavar="TRIALS", help="Simulate this many trials at each truth.")
-@click.option("--seed", type=int, default=1, show_default=True, help="The simulation's seed.")
+@click.option("--seed", type=int, help="With --simulate, the seed. Default: 1.")
 @click.option("--full", is_flag=True, help="Add every look, the sample size's quantiles, bias and coverage.")
 @json_option
 def command(
@@ -28,16 +28,20 @@ def command(
     looks: list[float] | None,
     look: int | None,
     simulate: int | None,
-    seed: int,
+    seed: int | None,
     full: bool,
     as_json: bool,
 ) -> None:
     """A design's boundaries and operating characteristics."""
+    if seed is not None and simulate is None:
+        raise ValueError("--seed would be ignored: it needs --simulate, with a number of trials.")
     design = design.rescheduled(looks) if looks else design
     if simulate is None:
         result = design.operating_characteristics(truth, control=control, overrule=overrule)
     else:
-        result = design.simulate(truth, control=control, overrule=overrule, trials=simulate, rng=seed)
+        result = design.simulate(
+            truth, control=control, overrule=overrule, trials=simulate, rng=1 if seed is None else seed
+        )
     tables = {"table": result.table}
     if full:
         tables |= {

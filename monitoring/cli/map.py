@@ -24,6 +24,8 @@ def command(
     design: Design, full: bool, row: int | None, output: str | None, as_json: bool, **request: Any
 ) -> None:
     """Error, power and size over two thresholds."""
+    if row is not None and output is None and not as_json:
+        raise ValueError("--row would be ignored: it needs -o, with a file for that row's design.")
     with searching() as progress:
         found = threshold_map(design, progress=progress, **request)
     chosen = found.design(found.best if row is None else row)

@@ -71,6 +71,8 @@ def command(
         raise ValueError("Give the looks either as --looks, or as --max-n with or without --every.")
     schedule: object = looks if max_n is None else {"every": 1 if every is None else every, "last": max_n}
     if design is not None:
+        if null is None or alternative is None:
+            design.question.check()
         if alternative is None and design.wrong_side:
             raise ValueError(design.wrong_side)
         null = design.question.null if null is None else null

@@ -34,13 +34,13 @@ def error_options(function: Function) -> Function:
             multiple=True,
             callback=lambda _context, _option, names: names or None,
             metavar="NAME",
-            help="A decision that counts as the error; repeat for several. Default: the design's findings.",
+            help="A decision that counts as the error; repeat for several. Default: the design's claims.",
         ),
         click.option(
             "--truth",
             type=true_values,
             metavar="VALUES",
-            help="Null values of θ: 0.2, a list 0.1,0.2 or a range 0.1:0.2. Default: the design's null.",
+            help="Null values of θ: 0.2, a list 0.1,0.2 or a range 0.1:0.2. Default: each claim's margin.",
         ),
         click.option(
             "--control-rate",
@@ -48,7 +48,7 @@ def error_options(function: Function) -> Function:
             "control",
             type=true_values,
             metavar="VALUES",
-            help="Control values at which the error must hold, such as 0.15:0.45. Default: the planned one.",
+            help="Where the error must hold, such as 0.15:0.45. Default: the range that the report shows.",
         ),
     )(function)
 

@@ -83,6 +83,7 @@ def build_report(
     """The report's sections, for `to_html` and `to_workbook`. The arguments are those of `write_report`."""
     if monitoring is not None and monitoring.planned.specification != design.specification:
         raise ValueError("monitoring belongs to another design; give the result of this design's monitor().")
+    design.question.check()
     given = {"prior": design_prior, "control_prior": control_design_prior}
     stated = {key: value for key, value in given.items() if value is not None}
     if stated:

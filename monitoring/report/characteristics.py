@@ -15,9 +15,9 @@ from monitoring.report.protocol import EXAMPLE_SEED
 from monitoring.report.subject import FIGURE_HEIGHT, Subject, data_columns
 from monitoring.search.compare import contender, side_by_side, usual_alpha
 from monitoring.search.compare.contender import Contender
-from monitoring.search.rivals import RIVALS, findings
+from monitoring.search.rivals import RIVALS, tested_sides
 from monitoring.trials.evaluate import OperatingCharacteristics
-from monitoring.trials.fields import quoted
+from monitoring.trials.fields import listing, quoted
 from monitoring.trials.planning import default_truths
 
 _PRINTED_LOOKS = 12
@@ -25,13 +25,10 @@ _PRINTED_LOOKS = 12
 _CLASSICAL_LOOKS = 20
 
 
-def _decision_columns(
-    subject: Subject, result: OperatingCharacteristics, left_out: tuple[str, ...]
-) -> list[Column]:
-    design = subject.design
-    names = [
-        name for name in design.decisions if name not in left_out or name == design.specification.otherwise
-    ]
+def _decision_columns(subject: Subject, result: OperatingCharacteristics) -> list[Column]:
+    design, rules = subject.design, subject.design.specification.rules
+    applied = {rule.decision for index, rule in enumerate(rules) if index not in result.regions.ignored}
+    names = [name for name in design.decisions if name in applied or name == design.specification.otherwise]
     return [
         *(column(capital(name), result.chance(name), "chance") for name in names),
         column(f"Expected {design.endpoint.unit}", result.expected_n, "size"),
@@ -39,33 +36,29 @@ def _decision_columns(
 
 
 def error_and_power(subject: Subject) -> Blocks:
-    design, asked, optional = subject.design, subject.design.question, subject.own.optional_stops
+    own, alternative = subject.own, subject.design.question.alternative
+    errors = [f"{quoted(own.claims.false_at(null))} at θ = {written(null, 'given')}" for null in own.nulls]
     yield Text(
-        f"The type I error is the chance of {subject.finding} at the null, θ = "
-        f"{written(asked.null, 'given')}. "
-        f"The power is its chance at the alternative, θ = {written(asked.alternative, 'given')}"
-        + (", counting only the right side." if len(subject.own.sides) == 2 else ".")
+        f"The type I error is the chance of a claim that is false: of {listing(errors)}. The power is the "
+        f"chance of one that is true at the alternative, θ = {written(alternative, 'given')}: of "
+        f"{quoted(own.claims.true_at(alternative)) or 'none'}."
     )
     caption = "The chance of each decision, {}"
-    columns = _decision_columns(subject, subject.results, ())
     yield subject.by_truth(
         "Rules followed",
         caption.format("every rule followed"),
-        columns,
+        _decision_columns(subject, subject.results),
         f"The null and the alternative are in bold. {subject.results.method}",
     )
-    if optional:
-        binding = {rule.decision for rule in design.specification.rules if rule.binding}
-        gone = tuple(name for name in optional if name not in binding)
-        columns = _decision_columns(subject, subject.own.overruled_at(subject.truths), gone)
+    if own.futility_stops:
         yield subject.by_truth(
             "Stops overruled",
-            caption.format(f"every non-binding stop for {quoted(optional)} overruled"),
-            columns,
+            caption.format(f"every early stop for {quoted(own.futility_stops)} overruled"),
+            _decision_columns(subject, own.results(own.overruled_regions, subject.truths)),
         )
     else:
-        yield Text("The design has no non-binding stop, so there is no error with futility overruled.", "gap")
-    chart = chances_chart(subject.own.curve, marks=subject.marks, height=FIGURE_HEIGHT)
+        yield Text("The design has no futility stop, so there is no error with futility overruled.", "gap")
+    chart = chances_chart(own.curve, marks=subject.marks, height=FIGURE_HEIGHT)
     yield Figure(caption.format("every rule followed") + subject.at_control, chart)
 
 
@@ -157,7 +150,7 @@ def estimation(subject: Subject) -> Blocks:
 
 def comparison(subject: Subject) -> Blocks:
     design, looks = subject.design, len(subject.design.looks)
-    sides, alpha = len(findings(design)), usual_alpha(design)
+    sides, alpha = len(tested_sides(design)), usual_alpha(design)
     entries: list[Contender] = [subject.own]
     gaps = ["With one look, O'Brien and Fleming's design is the fixed-size one."] * (looks == 1)
     sequential = "obrien-fleming" if looks <= _CLASSICAL_LOOKS else "lan-demets-obrien-fleming"

@@ -40,7 +40,7 @@ def size_table(design: Design) -> Table:
 def drift_table(drift: Drift) -> Table:
     table = drift.table
     columns = [
-        column(f"True control {drift.quantity}", table["control"], "given"),
+        column(f"True control {drift.quantity}", table["control"].round(5), "given"),
         *([column("Drift", table["drift"].round(12))] if "drift" in table else []),
         *(column(title, table[key], "chance") for key, title in _DRIFT_TITLES.items() if key in table),
     ]
@@ -93,7 +93,7 @@ def contender_columns(entries: Sequence[Contender]) -> list[Column]:
     overruled = column("Error, futility overruled", [row["alpha_overruled"] for row in rows], "chance")
     return [
         column("Type I error", [row["alpha"] for row in rows], "chance"),
-        *[overruled] * any(one.optional_stops for one in entries),
+        *[overruled] * any(one.futility_stops for one in entries),
         column("Power", [row["power"] for row in rows], "chance"),
         column(f"Expected {unit}, null", [row["expected_n_null"] for row in rows], "size"),
         column(f"Expected {unit}, alternative", [row["expected_n_alternative"] for row in rows], "size"),
@@ -107,7 +107,7 @@ def influence(subject: Subject) -> Blocks:
     yield size_table(design)
     if (own := subject.assurances.get("The analysis prior")) is None:
         yield Text("A flat prior is improper, so it gives the claim no prior probability.", "gap")
-    elif asked.direction or asked.harm or not subject.own.sides:
+    elif asked.direction or asked.hoped_for != asked.decisions or not subject.own.sides:
         claim, chance = own.claim(asked.hoped_for)
         if claim:
             yield Text(

@@ -16,9 +16,10 @@ from monitoring.report.model import Blocks, Figure, Kind, Table, Text, column, s
 from monitoring.report.subject import FIGURE_HEIGHT, Subject, data_columns
 from monitoring.search.compare.contender import CURVE_SEED, CURVE_TRIALS
 from monitoring.search.compare.scales import boundary_scales, scales
-from monitoring.trials.design import FALLBACK_SEED, FALLBACK_TRIALS, Design
+from monitoring.trials.design import Design
 from monitoring.trials.fields import plain, quoted
 from monitoring.trials.priors import PriorPart
+from monitoring.trials.simulate import FALLBACK_SEED, FALLBACK_TRIALS
 
 EXAMPLE_SEED = 1
 _PRINTED_LOOKS = 40
@@ -37,38 +38,36 @@ _METHODS = {
 
 
 def summary(subject: Subject) -> Blocks:
-    design, row, asked = subject.design, subject.own.row, subject.design.question
-    null, alternative = (f"θ = {written(value, 'given')}" for value in (asked.null, asked.alternative))
-    unit, overruled = design.endpoint.unit, quoted(subject.own.optional_stops)
+    design, own, asked = subject.design, subject.own, subject.design.question
+    row, errors, unit = own.row, own.errors(own.followed), design.endpoint.unit
+    worst = own.nulls[errors.argmax()]
+    null, at_worst, alternative = (
+        f"θ = {written(value, 'given')}" for value in (asked.null, worst, asked.alternative)
+    )
     error, power = (written(row[key], "chance") for key in ("alpha", "power"))
     yield Text(
-        f"With θ the {design.endpoint.scale.name}, this design decides {subject.finding} in {error} of "
-        f"trials if {null}, and has a power of {power} if {alternative}{subject.at_control}.",
+        f"With θ the {design.endpoint.scale.name}, this design decides {quoted(own.claims.false_at(worst))} "
+        f"in {error} of trials if {at_worst}, and has a power of {power} if "
+        f"{alternative}{subject.at_control}.",
         "lead",
     )
-    sided = (
-        "one-sided" if asked.direction else "both sides together" if subject.own.sides else "at the margin"
-    )
-    lines: list[tuple[str, float, Kind]] = [
-        (f"Type I error ({sided}), every rule followed", row["alpha"], "chance")
-    ]
-    if overruled:
-        lines.append((f"Type I error, {overruled} overruled", row["alpha_overruled"], "chance"))
-    if (margin := subject.own.other_margin) is not None:
-        label = f"Type I error at the other margin, θ = {written(margin, 'given')}"
-        lines.append(
-            (label + f", {overruled} overruled" * bool(overruled), subject.own.other_margin_error, "chance")
-        )
+    lines: list[tuple[str, float, Kind]] = []
+    sided = "one-sided" if asked.direction else "both sides together"
+    for margin, followed, overruled in zip(own.nulls, errors, own.errors(own.overruled), strict=True):
+        where = f" at θ = {written(margin, 'given')}" if len(own.claims.margins) > 1 else ""
+        lines.append((f"Type I error{where or f' ({sided})'}, every rule followed", followed, "chance"))
+        if own.futility_stops:
+            lines.append(
+                (f"Type I error{where}, {quoted(own.futility_stops)} overruled", overruled, "chance")
+            )
     if design.endpoint.needs_control:
         # Its own section says why, if it cannot be computed.
         with contextlib.suppress(ValueError):
             drift = subject.drift
             low, high = (written(end, "given") for end in drift.table["control"].iloc[[0, -1]])
-            span = (
-                f"control {drift.quantity}s from {low} to "
-                f"{high}{f', {overruled} overruled' * bool(overruled)}"
-            )
-            lines.append((f"Greatest type I error over {span}", drift.errors.max(), "chance"))
+            stops = f", {quoted(own.non_binding_stops)} overruled" if own.non_binding_stops else ""
+            label = f"Greatest type I error over control {drift.quantity}s from {low} to {high}{stops}"
+            lines.append((label, drift.greatest.error, "chance"))
     lines += [
         (f"Power if {alternative}", row["power"], "chance"),
         (f"Expected {unit} if {null}", row["expected_n_null"], "size"),
@@ -82,10 +81,6 @@ def summary(subject: Subject) -> Blocks:
         "Summary", f"The design at a glance{subject.at_control}", columns, subject.own.followed.method
     )
     planning = design.specification.planning
-    specification = design.specification
-    named = [end for rule in specification.rules for end in rule.claim(specification) or ()]
-    if asked.null not in (planning.null, design.endpoint.scale.no_effect, *named):
-        yield Text(f"The design states no null. This report uses {null}, which is only a guess.", "warning")
     if planning.alternative is None:
         why = "where a fixed-size test at one-sided 0.025 would have roughly 90% power"
         if asked.alternative == design.endpoint.scale.no_effect:
@@ -104,11 +99,11 @@ def rules(subject: Subject) -> Blocks:
     yield from (Text(line) for line in design.specification.notes.splitlines() if line.strip())
     yield Text(f"{endpoint} {looks}")
     yield from (Text(sentence, "item") for sentence in sentences)
-    if optional := subject.own.optional_stops:
+    if optional := subject.own.non_binding_stops:
         mixed = any(rule.binding and rule.decision in optional for rule in design.specification.rules)
         ending += f" A stop for {quoted(optional)} is not binding{' unless its rule says so' * mixed}: "
         ending += "a committee may overrule it."
-    yield Text(ending)
+    yield Text(f"{ending} The type I error and the power count {subject.claims} as a claim.")
 
 
 def timeline(subject: Subject) -> Blocks:
@@ -196,9 +191,9 @@ def boundary_on_other_scales(subject: Subject) -> Blocks:
         column(titles["posterior"], table["posterior"], "precise"),
         column(titles["cumulative_alpha"], table["cumulative_alpha"], "chance"),
     ]
-    caption = f"The least extreme result that decides {subject.finding}, on other scales{subject.at_control}"
+    caption = f"The least extreme result that decides {subject.claims}, on other scales{subject.at_control}"
     note = "The p-value is that of the score statistic z, unadjusted for the looks."
-    note += " The error so far is with non-binding stops overruled." * bool(subject.own.optional_stops)
+    note += " The error so far is with non-binding stops overruled." * bool(subject.own.non_binding_stops)
     yield Table("Other scales", caption, columns, note).abridged(
         spread_rows(len(table), 12), "Selected looks."
     )

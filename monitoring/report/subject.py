@@ -50,7 +50,7 @@ class Subject:
         near = (float(f"{value:.12g}") for value in steps)
         scale = self.design.endpoint.scale
         inside = (one for one in near if grid[0] <= one <= grid[-1] and scale.low < one < scale.high)
-        return floats(sorted({asked.null, asked.alternative, *inside}, reverse=gap < 0))
+        return floats(sorted({*asked.nulls, asked.alternative, *inside}, reverse=gap < 0))
 
     @cached_property
     def results(self) -> OperatingCharacteristics:
@@ -82,7 +82,7 @@ class Subject:
         return drift(self.design)
 
     @property
-    def finding(self) -> str:
+    def claims(self) -> str:
         return quoted(self.design.question.decisions)
 
     @property
@@ -100,7 +100,8 @@ class Subject:
     def by_truth(self, name: str, caption: str, columns: list[Column], note: str = "") -> Table:
         """A table with a row for each of `truths`, and those of the null and the alternative in bold."""
         first = column(truth_title(self.design.endpoint), self.truths, "given")
-        bold = tuple(row for row, truth in enumerate(self.truths) if truth in self.marks.values())
+        named = (*self.design.question.nulls, self.design.question.alternative)
+        bold = tuple(row for row, truth in enumerate(self.truths) if truth in named)
         return Table(name, caption + self.at_control, [first, *columns], note, bold=bold)
 
 

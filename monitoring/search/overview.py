@@ -6,13 +6,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from monitoring.arrays import Floats, floats
-from monitoring.trials.design import FALLBACK_SEED, Design, Overruled
+from monitoring.arrays import floats
+from monitoring.trials.design import Design, Overruled
 from monitoring.trials.endpoints.two_arm_binary import TwoArmBinary
 from monitoring.trials.evaluate import OperatingCharacteristics
+from monitoring.trials.planning import scenarios
+from monitoring.trials.regions import Regions
 from monitoring.trials.rules.group_sequential import BoundaryRule
 from monitoring.trials.rules.predictive import PredictiveRule
-from monitoring.trials.simulate import Simulation
+from monitoring.trials.simulate import FALLBACK_SEED, Simulation, simulate
+from monitoring.trials.worst_case import Nulls
 
 _QUICK_TRIALS = 10_000
 _PLANE_RATES = np.round(np.linspace(0.02, 0.98, 25), 2)
@@ -47,38 +50,32 @@ def _highest_rate(design: Design) -> float:
 
 
 def quick_results(design: Design, truths: ArrayLike, *, overrule: Overruled = ()) -> OperatingCharacteristics:
-    """At the planned control value: exact where that is possible, and else from a modest simulation."""
-    control = design.question.control
+    """At the planned control value: exact where that is possible, and else from a modest simulation.
+
+    The rules in `overrule` make no early stop.
+    """
+    cases = scenarios(design.specification, truths, design.question.control)
+    regions = Regions(design.specification, design.rule_positions(overrule)) if overrule else design.regions
     if design.endpoint.space == "simulated":
-        return design.simulate(
-            truths, control=control, overrule=overrule, trials=_QUICK_TRIALS, rng=FALLBACK_SEED
-        )
-    return design.operating_characteristics(truths, control=control, overrule=overrule)
-
-
-def correct_findings(design: Design) -> tuple[str, ...]:
-    """The findings that count towards power: of two opposite ones, that on the alternative's side."""
-    asked, specification = design.question, design.specification
-    claims = [(rule.decision, rule.claim(specification)) for rule in specification.rules]
-    true = {name for name, claim in claims if claim and claim[0] < asked.alternative < claim[1]}
-    return tuple(name for name in asked.decisions if name in true) or asked.decisions
+        return simulate(regions, *cases, _QUICK_TRIALS, FALLBACK_SEED)
+    return OperatingCharacteristics(regions, *cases)
 
 
 @dataclass(frozen=True)
 class Errors:
-    """The chance of a finding at the null, and of a correct one at the alternative."""
+    """The type I error at `null`, which is the margin where it is greatest, and the power."""
 
     type_one: float
     power: float
+    null: float
 
 
 def named_results(design: Design, *, overrule: Overruled = ()) -> OperatingCharacteristics:
-    """At the null, halfway, and the alternative."""
+    """At the null, halfway, the alternative, and any other margin of a claim."""
     asked = design.question
     middle = float(f"{(asked.null + asked.alternative) / 2:.12g}")
-    return quick_results(
-        design, list(dict.fromkeys([asked.null, middle, asked.alternative])), overrule=overrule
-    )
+    truths = [asked.null, middle, asked.alternative, *([] if asked.doubt else asked.nulls)]
+    return quick_results(design, list(dict.fromkeys(truths)), overrule=overrule)
 
 
 def errors(design: Design, *, overrule: Overruled = ()) -> Errors:
@@ -86,16 +83,17 @@ def errors(design: Design, *, overrule: Overruled = ()) -> Errors:
 
 
 def errors_in(design: Design, named: OperatingCharacteristics) -> Errors:
-    """From `named_results`."""
-    return Errors(
-        float(named.chance(design.question.decisions)[0]), float(named.chance(correct_findings(design))[-1])
-    )
+    """From results whose truths include the design's nulls and its alternative."""
+    asked, truths = design.question, named.truths.tolist()
+    error = dict(zip(truths, asked.claims.error(named).tolist(), strict=True))
+    null = max(asked.nulls, key=error.__getitem__)
+    return Errors(error[null], float(asked.claims.power(named)[truths.index(asked.alternative)]), null)
 
 
 def nominal_errors(design: Design) -> list[tuple[str, float, float]]:
     """For each group-sequential boundary: its decision, its side's alpha, and its true error at its null."""
     rules = [rule for rule in design.specification.rules if isinstance(rule, BoundaryRule)]
-    overrule = design.specification.optional_rules([rule.decision for rule in rules])
+    overrule = design.specification.non_binding_stops([rule.decision for rule in rules])
     found = []
     for decision, null in dict.fromkeys((rule.decision, rule.null) for rule in rules):
         alpha = sum(
@@ -118,26 +116,25 @@ def beside_exact(design: Design, simulation: Simulation) -> dict[str, list[float
     return rows
 
 
-def finding_over_rates(design: Design) -> pd.DataFrame:
-    """For two binary arms, the chance of a finding at each pair of true rates on a grid."""
+def claims_over_rates(design: Design) -> pd.DataFrame:
+    """For two binary arms, the chance of a claim at each pair of true rates on a grid."""
     endpoint = design.endpoint
     assert isinstance(endpoint, TwoArmBinary)
     treatment, control = (rates.ravel() for rates in np.meshgrid(_PLANE_RATES, _PLANE_RATES))
-    chance = _finding(design, endpoint.contrast(treatment, control), control)
+    results = OperatingCharacteristics(design.regions, endpoint.contrast(treatment, control), control)
+    chance = results.chance(design.question.decisions)
     return pd.DataFrame({"control": control, "treatment": treatment, "chance": chance})
 
 
-def error_over_controls(design: Design) -> pd.DataFrame:
-    """For two binary arms, the type I error at each pair of rates on the null."""
-    endpoint, null = design.endpoint, floats(design.question.null)
+def error_over_controls(design: Design, null: float) -> pd.DataFrame:
+    """For two binary arms, the type I error at each pair of rates on a null, and where it is greatest."""
+    endpoint = design.endpoint
     assert isinstance(endpoint, TwoArmBinary)
-    control = np.round(np.linspace(0.01, 0.99, 99), 2)
-    control = control[endpoint.possible(null, control)]
-    chance = _finding(design, np.full(len(control), null), control)
+    control = np.union1d(np.round(np.linspace(0.01, 0.99, 99), 2), [design.question.control or 0])
+    control = control[endpoint.possible(floats(null), control)]
+    nulls = Nulls(design.question.claims, np.full(len(control), null), control)
+    nulls = nulls.including(nulls.worst(design.regions))
+    treatment = endpoint.treatment_rate(nulls.truths, nulls.controls)
     return pd.DataFrame(
-        {"control": control, "treatment": endpoint.treatment_rate(null, control), "chance": chance}
+        {"control": nulls.controls, "treatment": treatment, "chance": nulls.errors(design.regions)}
     )
-
-
-def _finding(design: Design, truths: Floats, controls: Floats) -> Floats:
-    return OperatingCharacteristics(design.regions, truths, controls).chance(design.question.decisions)

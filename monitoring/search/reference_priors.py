@@ -25,6 +25,7 @@ Priors = dict[str, Any]
 def reference_priors(design: Design) -> dict[str, Design]:
     """The design under each of the three priors that it can take, by name."""
     asked, designs = design.question, {}
+    asked.check()
     views = {"Sceptical": (asked.null, asked.alternative), "Enthusiastic": (asked.alternative, asked.null)}
     for name in ("Vague", *views):
         # A Bayes factor refuses a flat prior, and no prior is centred on the end of θ's range.

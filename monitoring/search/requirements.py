@@ -6,19 +6,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from monitoring.arrays import floats
-from monitoring.search.rivals import right_findings
 from monitoring.trials.calibrate import check_chance
 from monitoring.trials.calibrate.target import Target
-from monitoring.trials.design import Control, Design
+from monitoring.trials.claims import no_true_claim
+from monitoring.trials.design import Design
 from monitoring.trials.fields import number
-from monitoring.trials.planning import scenarios
+from monitoring.trials.planning import Control, scenarios
 
 RANGE_POINTS = 31
 
 
 def true_values(text: str) -> list[float]:
-    """Numbers and ranges, such as "0.1, 15% to 45%". A range stands for 31 evenly spaced values."""
+    """Numbers and ranges, such as "0.1, 15% to 45%". A range gives 31 evenly spaced values."""
     values: list[float] = []
     spaced = re.sub(r"to|[:–]|(?<=[\d%])-", " : ", text.replace("−", "-").replace(",", " "))
     words = spaced.replace(" %", "%").split()
@@ -63,7 +62,7 @@ class Alternative:
     def pinned(self, design: Design) -> Design:
         """The design with these as its planning values, so that its tables show the power that was found."""
         planning = {"alternative": self.truth} | ({} if self.control is None else {"control": self.control})
-        return design.replace(planning=design.to_dict().get("planning", {}) | planning)
+        return design.with_planning(**planning)
 
 
 def alternative_for(
@@ -72,19 +71,17 @@ def alternative_for(
     """By default the design's own. Its control value is `control` if that is one, or else the planned one."""
     asked = design.question
     if power_control is None:
-        power_control = asked.control if control is None or np.size(control) > 1 else target.controls[0]
+        power_control = asked.control if control is None or np.size(control) > 1 else target.nulls.controls[0]
     truths, controls = scenarios(
         design.specification, asked.alternative if truth is None else truth, power_control
     )
     if len(truths) > 1:
         raise ValueError("Power is judged at one alternative and one control value, not at several.")
-    side = asked.direction if set(target.decisions) <= set(asked.decisions) else 0
-    leads = floats(truths[0] - target.truths)
-    if (leads == 0).any() or (side * leads < 0).any():
-        wanted = {1: "above", -1: "below", 0: "apart from"}[side]
-        raise ValueError(
-            f"alternative is {truths[0]:g}; it must be {wanted} every null value. It is the true "
-            f"{design.endpoint.scale.name}, on the side that “{target.decisions[0]}” claims."
-        )
-    right = right_findings(design, target.decisions, float(truths[0]) - asked.null)
-    return Alternative(float(truths[0]), float(controls[0]) if design.endpoint.needs_control else None, right)
+    claims, at = target.nulls.claims, float(truths[0])
+    # A stop that asserts nothing about θ, such as predictive futility, counts wherever θ is not a null.
+    right = claims.true_at(at) if claims.margins else claims.decisions
+    if not right:
+        raise ValueError(no_true_claim(claims, design.endpoint.scale.name, at))
+    if len(claims.margins) < 2 and at in target.nulls.truths:
+        raise ValueError(f"alternative is {at:g}; it must be apart from every null value.")
+    return Alternative(at, float(controls[0]) if design.endpoint.needs_control else None, right)

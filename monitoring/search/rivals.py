@@ -3,17 +3,16 @@
 Every `alpha` is one-sided for a one-sided question, and the total for a two-sided one.
 """
 
-import contextlib
+from collections.abc import Mapping, Sequence
 from typing import Any
-
-import numpy as np
 
 from monitoring.frequentist import BOUNDARIES, simon_designs
 from monitoring.frequentist.checks import check_alpha
 from monitoring.frequentist.roots import z_above
+from monitoring.trials.claims import Claims, weakest
 from monitoring.trials.design import Design
 from monitoring.trials.fields import listing, number
-from monitoring.trials.rules.base import Direction
+from monitoring.trials.rules.base import Direction, side_of_interval
 
 NAIVE_ALPHA = 0.05
 RIVALS = {
@@ -27,38 +26,32 @@ RIVALS = {
 }
 # For the families that have no shape of their own: each lies between Pocock and O'Brien-Fleming.
 USUAL_SHAPES = {"wang-tsiatis": 0.25, "kim-demets": 2.0, "hwang-shih-decani": -2.0}
+_SHAPED = (*USUAL_SHAPES, "haybittle-peto")
 
 
-def findings(design: Design, decisions: tuple[str, ...] = ()) -> dict[Direction, str]:
-    """Which of `decisions`, by default the design's findings, claims each side of its null: one, or two."""
-    asked, specification = design.question, design.specification
-    claims = [
-        (rule.decision, claim)
-        for rule in specification.rules
-        if rule.decision in (decisions or asked.decisions) and (claim := rule.claim(specification))
-    ]
-    found: dict[Direction, str] = {}
-    for decision, (low, high) in claims:
-        if np.isinf([low, high]).any():
-            found.setdefault("above" if high == np.inf else "below", decision)
-    if claims and not found:
-        raise ValueError(
-            f"“{claims[0][0]}” claims that θ lies between two values, while a rival tests one side of a null."
-        )
-    return found or {"above" if asked.alternative > asked.null else "below": asked.decisions[0]}
+def claimed_sides(claims: Claims) -> dict[Direction, str]:
+    """Return the weakest claim on each side: one side, both, or none where all claims are intervals."""
+    every = [(name, interval) for name, own in claims.intervals.items() for interval in own]
+    loosest, sides = weakest(interval for _, interval in every), dict[Direction, str]()
+    for name, interval in every:
+        if interval in loosest and (side := side_of_interval(interval)):
+            sides.setdefault("above" if side > 0 else "below", name)
+    return sides
 
 
-def right_findings(design: Design, decisions: tuple[str, ...], effect: float) -> tuple[str, ...]:
-    """Those of `decisions` that count as power if θ is `effect` above the null: not the wrong side's."""
-    with contextlib.suppress(ValueError):
-        if len(sides := findings(design, decisions)) == 2:
-            return (sides["above" if effect > 0 else "below"],)
-    return decisions
+def tested_sides(design: Design) -> dict[Direction, str]:
+    """Return the sides of the design's null that a rival tests, each with the decision that claims it."""
+    if sides := claimed_sides(design.question.claims):
+        return sides
+    raise ValueError(
+        f"“{design.question.decisions[0]}” claims that θ lies between two values, while a rival tests one "
+        "side of a null."
+    )
 
 
 def one_sided(design: Design, what: str) -> tuple[Direction, str]:
     """The side that the design claims and the decision that does so, for a method that has only one."""
-    first, *others = findings(design).items()
+    first, *others = tested_sides(design).items()
     if others:
         raise ValueError(f"{what} is one-sided, while this design claims either side of its null.")
     asked = design.question
@@ -71,21 +64,22 @@ def one_sided(design: Design, what: str) -> tuple[Direction, str]:
 
 
 def _endings(design: Design) -> tuple[str, str]:
-    """The names of an early stop without a finding, and of an undecided last look."""
+    """The names of an early stop without a claim, and of an undecided last look."""
     claimed, otherwise = design.question.decisions, design.specification.otherwise
-    otherwise = "no finding" if otherwise in claimed else otherwise
+    otherwise = "no claim" if otherwise in claimed else otherwise
     return otherwise if "futility" in claimed else "futility", otherwise
 
 
 def _with_rules(design: Design, name: str, rules: list[dict[str, Any]], **changes: Any) -> Design:
     asked = design.question
     planning = {"null": asked.null, "alternative": asked.alternative, "control": asked.control}
+    claims = {"claims": list(tested_sides(design).values())}
     fields = {"name": name, "notes": "", "rules": rules, "otherwise": _endings(design)[1]}
-    return design.replace(**fields | changes, planning=planning)
+    return design.replace(**fields | changes, planning=claims | planning)
 
 
 def _z_rules(design: Design, alpha: float) -> list[dict[str, Any]]:
-    sides = findings(design)
+    sides = tested_sides(design)
     check_alpha(alpha, len(sides))
     z = z_above(alpha / len(sides))
     bounds = {"above": {"z_at_least": z}, "below": {"z_at_most": -z}}
@@ -93,7 +87,7 @@ def _z_rules(design: Design, alpha: float) -> list[dict[str, Any]]:
 
 
 def _boundary_rules(design: Design, **keys: Any) -> list[dict[str, Any]]:
-    sides = findings(design)
+    sides = tested_sides(design)
     shared = {"null": design.question.null, "sides": len(sides)} | keys
     return [{"decision": name, "direction": side} | shared for side, name in sides.items()]
 
@@ -184,7 +178,7 @@ def sprt_rival(design: Design, *, alpha: float, power: float = 0.9) -> Design:
 
 def bayes_factor_rival(design: Design, *, alpha: float) -> Design:
     """The design's prior against a point null. Its error is at most `alpha`, however often one looks."""
-    sides = findings(design)
+    sides = tested_sides(design)
     check_alpha(alpha, len(sides))
     test = {"null": design.question.null, "bayes_factor": len(sides) / alpha}
     rules = [{"decision": name, "direction": side} | test for side, name in sides.items()]
@@ -201,7 +195,7 @@ def rival(design: Design, kind: str, *, alpha: float, power: float = 0.9, **boun
     if unknown := sorted(set(boundary) - {"shape", "futility", "futility_shape", "binding", "exact"}):
         raise ValueError(f"No rival takes the option {listing(unknown, 'or')}.")
     if kind in BOUNDARIES:
-        if kind not in (*USUAL_SHAPES, "haybittle-peto"):
+        if kind not in _SHAPED:
             boundary.pop("shape", None)
         return group_sequential_rival(design, kind, alpha=alpha, power=power, **boundary)
     if kind == "fixed-size":
@@ -211,6 +205,26 @@ def rival(design: Design, kind: str, *, alpha: float, power: float = 0.9, **boun
     if kind == "sprt":
         return sprt_rival(design, alpha=alpha, power=power)
     return naive_rival(design) if kind == "naive" else bayes_factor_rival(design, alpha=alpha)
+
+
+def check_all_used(kinds: Sequence[str], options: Mapping[str, Any]) -> None:
+    """Refuse an option that none of these rivals would use."""
+    given = {key for key, value in options.items() if value is not None and value is not False}
+    bounded, futility = any(kind in BOUNDARIES for kind in kinds), "futility" in given
+    needs = {
+        "shape": (any(kind in _SHAPED for kind in kinds), f"a rival that has one: {listing(_SHAPED, 'or')}"),
+        "futility": (bounded, "a group-sequential rival"),
+        "futility_shape": (futility, "a futility boundary"),
+        "binding": (futility, "a futility boundary"),
+        "exact": (bounded or "fixed-size" in kinds, "a group-sequential or fixed-size rival"),
+        "power": (
+            futility or any(kind.startswith(("simon", "sprt")) for kind in kinds),
+            "Simon's design, Wald's test or a futility boundary",
+        ),
+    }
+    for key, (used, need) in needs.items():
+        if key in given and not used:
+            raise ValueError(f"{key} would be ignored: it needs {need}.")
 
 
 def why_unsuited(design: Design, kind: str) -> str | None:

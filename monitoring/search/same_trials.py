@@ -12,11 +12,10 @@ import numpy as np
 
 from monitoring.arrays import Booleans, Floats, floats
 from monitoring.exact.partition import GO_ON
-from monitoring.trials.design import FALLBACK_SEED, FALLBACK_TRIALS
 from monitoring.trials.forecast_table import ForecastTable
 from monitoring.trials.regions import Regions
 from monitoring.trials.rules.predictive import PredictiveRule
-from monitoring.trials.simulate import simulate
+from monitoring.trials.simulate import FALLBACK_SEED, FALLBACK_TRIALS, simulate
 from monitoring.trials.statistic import Statistic
 
 # The most trials, and the most trials × designs, that are in hand at once.
@@ -29,6 +28,7 @@ class Endings:
     """One design's chance of each label (a column) and its expected size, at each truth."""
 
     regions: Regions
+    truths: Floats
     by_label: Floats
     expected_n: Floats
     method: str
@@ -70,7 +70,7 @@ def on_the_same_trials(
                 break
             case, statistic, running = case[kept], statistic[kept], running.take(kept, axis=1)
     return [
-        Endings(regions, own[place] / FALLBACK_TRIALS, size[place] / FALLBACK_TRIALS, method)
+        Endings(regions, truths, own[place] / FALLBACK_TRIALS, size[place] / FALLBACK_TRIALS, method)
         for regions, own, size in zip(designs, counts, sizes, strict=True)
     ]
 

@@ -38,7 +38,7 @@ def other_priors(result: Monitoring, designs: Mapping[str, Design] | None = None
     design = planned_design(result)
     designs = reference_priors(design) if designs is None else designs
     asked = design.question
-    null, below = asked.null, asked.alternative < asked.null if asked.harm else asked.direction < 0
+    null, below = asked.null, asked.alternative < asked.null
     others = [(name, result.under(other.regions)) for name, other in designs.items()]
     rows = []
     for name, other in [("The design's", result), *others]:
@@ -62,8 +62,9 @@ def real_error_rates(result: Monitoring) -> pd.DataFrame | None:
         return None
     design = planned_design(result)
     asked = design.question
+    truths = list(dict.fromkeys([asked.null, asked.alternative, *([] if asked.doubt else asked.nulls)]))
     tables = {
-        name: one.operating_characteristics([asked.null, asked.alternative], control=asked.control).table
+        name: one.operating_characteristics(truths, control=asked.control).table
         for name, one in {"planned": design, "real": Design(**result.regions.specification.to_dict())}.items()
     }
     joined = pd.concat(tables, names=["schedule"]).fillna(0.0)

@@ -16,8 +16,9 @@ from monitoring.search.requirements import Alternative, alternative_for, check_p
 from monitoring.search.resize import cadence, describe_resizing, least_size, resized, size_step
 from monitoring.trials.calibrate import Calibration, UnattainableError, calibration, check_chance
 from monitoring.trials.calibrate.target import Progress, Target, target_of
-from monitoring.trials.design import Control, Design
+from monitoring.trials.design import Design
 from monitoring.trials.fields import number, quoted
+from monitoring.trials.planning import Control
 
 _LONGEST_RUN = 1_000
 _ALL_BELOW = 60
@@ -139,7 +140,7 @@ class _Sizes:
         return odd, steps
 
 
-def _run(design: Design, target: Target, steps: int, step: float) -> int:
+def _run(design: Design, target: Target, at: Alternative, steps: int, step: float) -> int:
     """How many sizes in a row make a tooth of the saw unlikely to follow.
 
     One more event moves z by 1 / sd, and the drift, which is about 3, makes that up in 2n / (3 sd) patients.
@@ -148,7 +149,7 @@ def _run(design: Design, target: Target, steps: int, step: float) -> int:
     if endpoint.space not in ("count", "plane"):
         return 3
     plane = endpoint.space == "plane"
-    rates = target.controls if plane else endpoint.working(target.truths)
+    rates = floats([at.control or 0]) if plane else endpoint.working(target.nulls.truths)
     variance = size * (rates if endpoint.kind == "count" else rates * (1 - rates)).min()
     return min(max(ceil((0.5 if plane else 1.5) * steps / max(variance, 1) ** 0.5), 12), _LONGEST_RUN)
 
@@ -175,11 +176,11 @@ def smallest_size(
     """
     check_chance("alpha", alpha)
     check_power(power, alpha)
-    target = target_of(design, decisions, truth, control)
+    target = target_of(design.question, decisions, truth, control)
+    design = design.with_planning(claims=target.dial.specification.planning.claims)
     at = alternative_for(design, target, alternative, control, power_control)
     design, step = at.pinned(design), size_step(design)
-    options |= {"alpha": alpha, "truth": np.unique(target.truths)}
-    options["control"] = design.question.control if control is None else control
+    options |= {"alpha": alpha, "truth": truth, "control": control}
     least = ceil(least_size(design, step) / step - 1e-9)
     most = floor(_largest(design, largest, least * step) / step + 1e-9)
 
@@ -193,14 +194,14 @@ def smallest_size(
 
     def report(steps: int) -> None:
         if progress:
-            share = len(sizes.rows) / (8 + 2.5 * _run(design, target, steps, step))
+            share = len(sizes.rows) / (8 + 2.5 * _run(design, target, at, steps, step))
             progress(min(share, 0.95), f"Trying {number(round(steps * step, 9))} {design.endpoint.unit}")
 
     sizes = _Sizes(sized, power, alpha, least, most, report)
     start = sizes.crossing(min(max(round(design.looks[-1] / step), least), most))
     # A tooth may reach the power below a largest size that does not.
     start = most + 1 if start is None else start
-    run = _run(design, target, start, step)
+    run = _run(design, target, at, start, step)
     near = start <= most or sizes.power_at(most) > power - 0.1
     whole = design.endpoint.space == "count" and start <= _ALL_BELOW
     first, bottom = sizes.last_change(start, -1, max(run * near, start * whole))
@@ -245,7 +246,7 @@ def _short(sizes: _Sizes, step: float, at: Alternative, design: Design) -> Unatt
         )
     result = best.calibration.followed(floats([at.truth]), floats([at.control or 0]))
     stops = {rule.decision for rule in design.specification.rules} - set(best.calibration.decisions)
-    # Only early stops cost power: at the last look, a trial without a finding has none under any name.
+    # Only early stops cost power: at the last look, a trial without a claim has none under any name.
     early = result.chances[0][:-1].sum(axis=0)
     lost = {name: float(early[design.decisions.index(name)]) for name in sorted(stops)}
     cause = "Allow a larger size."

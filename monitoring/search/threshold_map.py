@@ -1,8 +1,9 @@
 """Error, power and expected size over a grid of success and futility thresholds."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import reduce
 from itertools import product
 from typing import Any
 
@@ -19,10 +20,13 @@ from monitoring.trials.calibrate.dial import Dial, dial_for
 from monitoring.trials.calibrate.search import within
 from monitoring.trials.calibrate.tables import TabledRegions
 from monitoring.trials.calibrate.target import Progress, Target, target_of
-from monitoring.trials.design import Control, Design, characteristics
+from monitoring.trials.design import Design
 from monitoring.trials.evaluate import OperatingCharacteristics
 from monitoring.trials.fields import DesignError, number, quoted
+from monitoring.trials.planning import Control
+from monitoring.trials.simulate import characteristics
 from monitoring.trials.specification import Specification
+from monitoring.trials.worst_case import Nulls, WorstCase, upper_limit
 
 # From no futility stop at all to an eager one.
 _FUTILITY = {
@@ -37,6 +41,7 @@ class ThresholdMap:
     """`table` has a row for each pair of thresholds; `design(row)` is that row's design.
 
     `error` is the worst over the nulls with non-binding stops overruled; `error_followed` obeys them.
+    Over a range of control values, that is at the values where some design's `error` is worst.
     A design is `efficient` if it holds `alpha` and no other that does has at least its power and at most its
     `expected_n_null`, one of them strictly. Without an `alpha`, a smaller error is a third aim. Of thresholds
     that give the very same results, only the first pair is marked.
@@ -59,6 +64,11 @@ class ThresholdMap:
         return self.base.replace(rules=self.futility.set(futility, self.success.set(success)).rules)
 
     @property
+    def holds(self) -> Booleans:
+        """Whether each row's error, or its upper 95% limit if it is simulated, is within `alpha`."""
+        return _within(self.table["error"], self.alpha, self.base)
+
+    @property
     def best(self) -> int:
         """The row that meets the requirements with the least expected size, or else the nearest."""
         table = self.table.round(9)
@@ -79,7 +89,7 @@ class ThresholdMap:
             if wanted
             else "The design with the least expected size"
         )
-        if self.alpha and not within(row["error"], self.alpha):
+        if self.alpha and not self.holds[self.best]:
             opening = f"No design here holds {wanted[0]}. The nearest"
         elif not row["meets"]:
             opening = f"No design here reaches {wanted[-1]}: try a larger trial. The nearest"
@@ -113,13 +123,14 @@ def threshold_map(
         check_chance("alpha", alpha)
     if power is not None:
         check_power(power, alpha)
-    target = target_of(design, decisions, truth, control)
+    target = target_of(design.question, decisions, truth, control)
+    design = design.with_planning(claims=target.dial.specification.planning.claims)
     if design.specification.otherwise in target.decisions:
         raise ValueError(f"A map needs a rule for {quoted(target.decisions)}, which here is only an ending.")
     at = alternative_for(design, target, alternative, control, power_control)
-    request: dict[str, Any] = {"truth": np.unique(target.truths), "control": control}
+    request: dict[str, Any] = {"truth": truth, "control": control}
     design, stop, added = _with_futility(at.pinned(design), target, at)
-    target = target_of(design, target.decisions, **request)
+    target = target_of(design.question, target.decisions, **request)
     stopper = dial_for(design.specification, [stop])
     if success is None:
         success = _around(target.dial, _centre(design, target, alpha, request))
@@ -128,27 +139,30 @@ def threshold_map(
     axes = _levels("success", success, target.dial), _levels("futility", futility, stopper)
     limits.check_limit("designs on one map", len(axes[0]) * len(axes[1]), limits.MAP_DESIGNS)
 
-    null = target.truths[np.abs(target.truths - at.truth).argmin()]
-    truths = np.append(target.truths, [null, at.truth])
-    controls = np.append(target.controls, [at.control or 0] * 2)
-    overruled = target.ignored >= set(stopper.moved)
-    pairs, rows, error = list(product(*axes)), [], np.nan
+    null = target.nulls.truths[np.abs(target.nulls.truths - at.truth).argmin()]
+    overruled, pairs, progress = (
+        target.overruled >= set(stopper.moved),
+        list(product(*axes)),
+        progress or (lambda *_: None),
+    )
     specifications = [stopper.set(stop_level, target.dial.set(level)) for level, stop_level in pairs]
-    results = _results(specifications, target, truths, controls, progress or (lambda *_: None))
-    for (level, stop_level), specification, result in zip(pairs, specifications, results, strict=True):
-        chances = result.chance(target.decisions)
-        if not target.ignored:
-            error = chances[:-2].max()
-        elif not overruled or stop_level == axes[1][0]:
-            regions = TabledRegions(specification, target.tables, target.ignored)
-            error = target.results(regions).chance(target.decisions).max()
-        found = result.chance(at.decisions)[-1]
+    # While the futility stop is overruled, the error is the same at each of its thresholds.
+    alike = len(axes[1]) if overruled else 1
+    cases = _worst_cases(specifications[::alike], target, progress)
+    nulls = target.nulls
+    if nulls.has_range:
+        nulls = reduce(Nulls.including, cases, Nulls(nulls.claims, np.empty(0), np.empty(0)))
+    truths = np.append(nulls.truths, [null, at.truth])
+    controls = np.append(nulls.controls, [at.control or 0] * 2)
+    results, rows = _results(specifications, target, truths, controls, progress), []
+    for row, result in enumerate(results):
+        error = cases[row // alike].error
         # Following a stop cannot add to the error, though two sets of simulated trials may say so.
-        followed = min(chances[:-2].max(), error)
-        rows.append((level, stop_level, error, followed, found, *result.expected_n[-2:]))
+        followed = min(nulls.claims.error(result)[:-2].max(), error)
+        rows.append((*pairs[row], error, followed, result.chance(at.decisions)[-1], *result.expected_n[-2:]))
     names = ["error", "error_followed", "power", "expected_n_null", "expected_n_alternative"]
     table = pd.DataFrame(rows, columns=["success", "futility", *names])
-    holds = np.array([within(error, alpha or 1) for error in table["error"]])
+    holds = _within(table["error"], alpha, design)
     aims = [-table["power"], table["expected_n_null"], *[table["error"]] * (alpha is None)]
     table["meets"] = holds & (table["power"] >= (power or 0) - 1e-12)
     twins = table[names].round(9).duplicated().to_numpy()
@@ -161,6 +175,21 @@ def threshold_map(
         f"The error is with a stop for {quoted([stop])} {'overruled' if overruled else 'binding'}.",
     )
     return ThresholdMap(design, table, target.dial, stopper, alpha, power, at, notes, result.method)
+
+
+def _within(errors: Iterable[float], alpha: float | None, design: Design) -> Booleans:
+    return np.array([within(upper_limit(error, design.regions), alpha or 1) for error in errors])
+
+
+def _worst_cases(specifications: list[Specification], target: Target, progress: Progress) -> list[WorstCase]:
+    """Return each design's greatest error, with non-binding stops overruled."""
+    cases = []
+    for done, specification in enumerate(specifications):
+        progress(
+            done / len(specifications), f"The worst case of design {done + 1:,} of {len(specifications):,}"
+        )
+        cases.append(target.nulls.worst(target.regions(specification)))
+    return cases
 
 
 def _results(
@@ -180,13 +209,15 @@ def _results(
 def _with_futility(design: Design, target: Target, at: Alternative) -> tuple[Design, str, list[str]]:
     """The design, the decision whose threshold is the map's second, and a note if its rule is new."""
     specification, usable = design.specification, []
-    for name in design.decisions:
+    for index in specification.futility_stops({*target.decisions, *design.question.decisions}):
+        rule = specification.rules[index]
         with suppress(ValueError):
-            if name not in target.decisions and dial_for(specification, [name]).kind in _FUTILITY:
-                usable.append(name)
-    usable.sort(key=lambda name: name.lower() != "futility")
-    if usable and (usable[0].lower() == "futility" or len(target.decisions) > 1):
-        return design, usable[0], []
+            if dial_for(specification, [rule.decision]).kind in _FUTILITY:
+                # A stop for harm asserts something far from the alternative, and a futility stop little.
+                low, high = rule.claim(specification) or (at.truth, at.truth)
+                usable.append((max(low - at.truth, at.truth - high), index, rule.decision))
+    if usable:
+        return design, min(usable)[-1], []
     if len(design.looks) == 1:
         raise ValueError("A map needs a look before the last, at which to stop for futility.")
     if len(target.decisions) > 1:
@@ -200,9 +231,9 @@ def _with_futility(design: Design, target: Target, at: Alternative) -> tuple[Des
         )
     except DesignError:
         # With no forecast to be had, stop once the alternative has become unlikely.
-        side = "below" if at.truth > target.truths[0] else "above"
-        rule = {"decision": name, side: at.truth, "probability": 0.95, "looks": design.looks[:-1]}
-        return design.replace(rules=[*rules, rule]), name, [f"A posterior rule for “{name}” was added."]
+        side = "below" if at.truth > target.nulls.truths[0] else "above"
+        stop = {"decision": name, side: at.truth, "probability": 0.95, "looks": design.looks[:-1]}
+        return design.replace(rules=[*rules, stop]), name, [f"A posterior rule for “{name}” was added."]
     return new, name, [f"A predictive rule for “{name}” was added."]
 
 

@@ -40,6 +40,11 @@ class Condition:
         rising, falling = self.parts(statistic)
         return floats(rising + falling)
 
+    def only_at_last_look(self) -> "Condition":
+        return replace(
+            self, thresholds=np.append(np.full(len(self.thresholds) - 1, np.nan), self.thresholds[-1])
+        )
+
     def where_active(self, look: Integers | int, statistic: Statistic) -> Floats:
         """The quantity, NaN where the rule is idle: at one look, or for a flat batch with a look each."""
         active = ~np.isnan(self.thresholds[look])

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 from importlib import resources
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,34 +13,23 @@ from monitoring.arrays import Floats, Seed, floats
 from monitoring.outcomes import as_outcomes, parse_outcomes
 from monitoring.trials import files
 from monitoring.trials.boundaries import Section, plane_section, section
+from monitoring.trials.calibrate import Calibration, calibration
+from monitoring.trials.calibrate.target import Progress
 from monitoring.trials.cautions import cautions
+from monitoring.trials.claims import no_true_claim, omitted_claims
 from monitoring.trials.endpoints.base import Endpoint
 from monitoring.trials.evaluate import OperatingCharacteristics
-from monitoring.trials.fields import listing, validate
+from monitoring.trials.fields import listing, quoted, validate
 from monitoring.trials.monitor import Monitoring, monitor
-from monitoring.trials.planning import Question, default_control, question, scenarios
+from monitoring.trials.planning import Control, Question, default_control, question, scenarios
 from monitoring.trials.regions import Regions
 from monitoring.trials.schedule import reschedule
-from monitoring.trials.simulate import Simulation, draw_seed, draw_track, simulate
+from monitoring.trials.simulate import Simulation, characteristics, draw_seed, draw_track, simulate
 from monitoring.trials.specification import Specification
 from monitoring.trials.summaries import Summaries
 
-if TYPE_CHECKING:
-    from monitoring.trials.calibrate import Calibration
-    from monitoring.trials.calibrate.target import Progress
-
 # Decisions whose rules are ignored, or the positions of single rules, from 0.
 Overruled = Sequence[str | int]
-Control = float | Sequence[float] | Floats | None
-# For a design that has no exact method.
-FALLBACK_TRIALS, FALLBACK_SEED = 100_000, 1
-
-
-def characteristics(regions: Regions, truths: Floats, controls: Floats) -> OperatingCharacteristics:
-    """Exact results, or simulated ones from a fixed seed where there is no exact method."""
-    if regions.endpoint.space == "simulated":
-        return simulate(regions, truths, controls, FALLBACK_TRIALS, FALLBACK_SEED)
-    return OperatingCharacteristics(regions, truths, controls)
 
 
 class Design:
@@ -92,7 +81,7 @@ class Design:
 
     @cached_property
     def question(self) -> Question:
-        """The decisions that count as a finding, and the null and alternative at which to judge them."""
+        """The design's claims, and the null and alternative at which they are judged."""
         return question(self.specification)
 
     def describe(self) -> list[str]:
@@ -100,21 +89,22 @@ class Design:
         return self.specification.describe()
 
     def warnings(self) -> list[str]:
-        """A sentence for each rule that can never fire, each two that can hold at once, and a wrong side."""
-        return cautions(self.regions) + ([self.wrong_side] if self.wrong_side else [])
+        """A sentence for each rule that can never fire, each two that can hold at once, and odd claims."""
+        found = cautions(self.regions)
+        if omitted := omitted_claims(self.specification):
+            found.append(
+                f"The type I error leaves out {quoted(omitted, 'and')}, which asserts as much as a claim "
+                "does but is not listed among the claims."
+            )
+        return [*found, self.wrong_side] if self.wrong_side else found
 
     @property
     def wrong_side(self) -> str | None:
-        """A sentence, if the findings claim one side of the null and the alternative is on the other."""
+        """A sentence, if no claim is true at the planned alternative, so that the design has no power."""
         asked = self.question
-        if asked.direction * (asked.alternative - asked.null) >= 0:
+        if asked.doubt or asked.claims.true_at(asked.alternative):
             return None
-        claimed, planned = ("above", "below")[:: asked.direction]
-        return (
-            f"“{asked.decisions[0]}” claims that the {self.endpoint.scale.name} is {claimed} "
-            f"{asked.null:g}, but the planned alternative, {asked.alternative:g}, is {planned} it. "
-            "Check the rule's direction and the alternative."
-        )
+        return no_true_claim(asked.claims, self.endpoint.scale.name, asked.alternative)
 
     def to_dict(self) -> dict[str, Any]:
         return self.specification.to_dict()
@@ -138,8 +128,19 @@ class Design:
         return Design(**files.parse_link(token))
 
     def replace(self, **changes: Any) -> "Design":
-        """This design with other values for some of its top-level keys; None removes one."""
-        return Design(**self.to_dict() | changes)
+        """This design with other values for some of its top-level keys; None removes one.
+
+        Unless `planning` is replaced too, a claim whose decision is gone is dropped.
+        """
+        fields, claims = self.to_dict() | changes, self.specification.planning.claims
+        if not claims or "planning" in changes or not changes.keys() & {"rules", "otherwise"}:
+            return Design(**fields)
+        design = Design(**fields | {"planning": fields["planning"] | {"claims": None}})
+        return design.with_planning(claims=[name for name in claims if name in design.decisions] or None)
+
+    def with_planning(self, **changes: Any) -> "Design":
+        """This design with other values for some keys of `planning`, such as `claims`; None removes one."""
+        return self.replace(planning=self.to_dict().get("planning", {}) | changes)
 
     def with_prior(self, prior: Any, *, control_prior: Any = None) -> "Design":
         """This design under another analysis prior. A rule with a prior of its own keeps it."""
@@ -174,17 +175,21 @@ class Design:
         """`boundaries` in words, such as "≤ 6", with one column for each decision."""
         return self.section(control=control, look=look).words()
 
-    def _following(self, overrule: Overruled) -> Regions:
+    def rule_positions(self, overrule: Overruled) -> list[int]:
+        """The positions, from 0, of the rules that are named by their decision or by their position."""
         named, rules = [overrule] if isinstance(overrule, str) else overrule, self.specification.rules
         for name in named:
             if isinstance(name, str):
                 self.regions.decision_index(name)
             elif name not in range(len(rules)):
                 raise ValueError(f"overrule holds {name}, but the rules run from 0 to {len(rules) - 1}.")
-        ignored = [index for index, rule in enumerate(rules) if rule.decision in named or index in named]
-        if len(ignored) == len(rules):
+        return [index for index, rule in enumerate(rules) if rule.decision in named or index in named]
+
+    def _following(self, overrule: Overruled) -> Regions:
+        ignored = self.rule_positions(overrule)
+        if len(ignored) == len(self.specification.rules):
             raise ValueError("overrule must leave at least one rule.")
-        return Regions(self.specification, ignored) if ignored else self.regions
+        return Regions(self.specification, ignored=ignored) if ignored else self.regions
 
     def operating_characteristics(
         self, truths: ArrayLike | None = None, *, control: Control = None, overrule: Overruled = ()
@@ -218,23 +223,22 @@ class Design:
         shape: str = "constant",
         parameter: float | None = None,
         criterion: int | None = None,
-        progress: "Progress | None" = None,
-    ) -> "Calibration":
-        """The loosest threshold at which the chance of `decisions` is at most `alpha` at every null.
+        progress: Progress | None = None,
+    ) -> Calibration:
+        """The loosest threshold at which the type I error is at most `alpha` at every null.
 
-        Rules for other decisions are ignored unless they are binding. If no threshold will do, an
-        `UnattainableError` names the cause and holds the nearest design.
+        Early stops without a claim are taken as overruled unless they are binding. If no threshold will do,
+        an `UnattainableError` names the cause and holds the nearest design.
 
         Args:
-            decisions: One name or several; by default those of `question`.
-            truth: One null value of θ or several, each taken with every value of `control`.
+            decisions: One name or several whose chance is the error; by default the design's claims.
+            truth: One null value of θ or several; by default each claim's own margin.
+            control: One true control value, or several for the whole range that they span. By default it is
+                the range that the report shows.
             shape: "constant", a spending family such as "lan-demets-obrien-fleming", or "bop2".
             parameter: The spending family's parameter, or BOP2's exponent (1 by default).
             criterion: Which of a rule's several criteria moves, from 1; by default the most demanding.
         """
-        # Calibration is built on this class.
-        from monitoring.trials.calibrate import calibration
-
         return calibration(
             self,
             decisions,

@@ -1,7 +1,8 @@
 """The question that a design asks, and the true values at which it is worth showing."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,95 +10,133 @@ from scipy import special
 
 from monitoring import limits
 from monitoring.arrays import Floats, floats
+from monitoring.choices import ChoiceNeededError
+from monitoring.trials.claims import Claims, claim_names, claims_of, two_sided_boundaries, weakest
 from monitoring.trials.endpoints.estimated import Estimated
 from monitoring.trials.endpoints.measured import Measured
 from monitoring.trials.endpoints.two_arm_binary import TwoArmBinary
 from monitoring.trials.endpoints.two_arm_count import TwoArmCount
 from monitoring.trials.endpoints.two_arm_normal import TwoArmNormal
-from monitoring.trials.findings import candidate_findings, other_sides
 from monitoring.trials.priors import normal_mixture
-from monitoring.trials.rules.base import Claim
+from monitoring.trials.rules.base import Interval, side_of_interval
 from monitoring.trials.rules.fixed import FixedRule
 from monitoring.trials.specification import Specification
 from monitoring.trials.statistic import Statistic
 
+Control = float | Sequence[float] | Floats | None
+
 
 @dataclass(frozen=True)
 class Question:
-    """`decisions` are the verdicts that count as a finding: at `null` they are the type I error.
+    """What a design claims, and the true values at which it is judged.
 
-    `direction` is the side of `null` that they claim: 1, -1, or 0 for both. Where the design file gives no
-    alternative, it is where a fixed-size test at one-sided 0.025 would have roughly 90% power; for
-    equivalence and non-inferiority, it is no difference.
-
-    `harm` holds those of `decisions` that count only as the other half of a two-sided boundary.
+    Attributes:
+        null: The weakest margin of the first claim's side. A design whose claims or margin are not known
+            still has a value here, around which its decisions' chances are shown.
+        direction: The side of `null` that the claims assert: 1, -1, or 0 for both sides or an interval.
+        alternative: Where the design gives none, the θ at which a fixed-size test at one-sided 0.025 would
+            have roughly 90% power. For equivalence and non-inferiority it is no difference.
+        control: The control arm's true value, where the results depend on it.
+        doubt: What the user must say before there is a type I error or a power; None if nothing.
     """
 
-    decisions: tuple[str, ...]
+    specification: Specification = field(repr=False, compare=False)
     null: float
     direction: int
     alternative: float
     control: float | None
-    harm: tuple[str, ...] = ()
+    doubt: str | None = None
+
+    def check(self) -> None:
+        """Raise the `doubt`, if there is one, as a ChoiceNeededError."""
+        if self.doubt:
+            raise ChoiceNeededError(self.doubt)
+
+    @cached_property
+    def claims(self) -> Claims:
+        """The claims with their margins. While there is a `doubt`, this raises it as a ChoiceNeededError."""
+        return claims_of(self.specification)
+
+    @cached_property
+    def decisions(self) -> tuple[str, ...]:
+        """The names of the claims."""
+        return claim_names(self.specification)
+
+    @property
+    def nulls(self) -> list[float]:
+        """Every margin that θ can be at the planned control value, with `null` first."""
+        return self.nulls_of(self.claims)
+
+    def nulls_of(self, claims: Claims) -> list[float]:
+        """Return `null`, and then the other possible margins of these claims."""
+        margins = floats(claims.margins)
+        possible = margins[self.specification.endpoint.possible(margins, floats(self.control or 0))]
+        return list(dict.fromkeys([self.null, *possible.tolist()]))
 
     @property
     def hoped_for(self) -> tuple[str, ...]:
-        return tuple(name for name in self.decisions if name not in self.harm)
+        """The claims other than harm.
+
+        In a comparison of two arms, or at a two-sided boundary, harm is the side away from the alternative.
+        """
+        specification, away = self.specification, -np.sign(self.alternative - self.null)
+        if self.direction or not (specification.endpoint.two_arms or two_sided_boundaries(specification)):
+            return self.decisions
+        intervals = self.claims.intervals
+        return tuple(name for name in intervals if set(map(side_of_interval, intervals[name])) != {away})
 
 
 def question(specification: Specification) -> Question:
-    endpoint, planning = specification.endpoint, specification.planning
-    claims = [(rule.decision, rule.claim(specification)) for rule in specification.rules]
-    sides = [(rule.decision, rule.side(specification)) for rule in specification.rules]
-    candidates = candidate_findings(specification, [name for name, side in sides if side])
-    first = {name: next((c for d, c in claims if d == name and c), None) for name in candidates}
-    claim, control = first[candidates[0]], default_control(specification)
-    decisions = tuple(name for name in candidates if _end(first[name]) == _end(claim))
-    claimed = {side for name, side in sides if name in decisions and side}
-    if not claimed and claim is None:
-        # What is left once the other rules have had their say lies on the other side.
-        claimed = {-side for _, side in sides if side}
-    direction = sum(claimed)
-    guesses = (planning.null, _end(claim), *(_end(other) for _, other in claims), endpoint.scale.no_effect)
-    null = next((value for value in guesses if value is not None), None)
-    if null is None:
-        null = _unstated_null(specification, decisions)
-    elif isinstance(endpoint, TwoArmBinary) and claim and np.isfinite(claim).all() and planning.null is None:
-        # At a low control rate, only the upper of two equivalence margins may be a possible truth.
-        null = null if endpoint.possible(floats(null), floats(control or 0)) else claim[1]
+    planning, control = specification.planning, default_control(specification)
+    doubt = None
+    try:
+        claims = claims_of(specification)
+    except ChoiceNeededError as error:
+        doubt, claims = str(error), Claims({"": (_first_interval(specification),)})
+    intervals = [interval for own in claims.intervals.values() for interval in own]
+    sides = {side_of_interval(interval) for interval in intervals}
+    lead = next(one for one in weakest(intervals) if one[0] <= intervals[0][0] and intervals[0][1] <= one[1])
+    ends = floats([end for end in lead if np.isfinite(end)])
+    # At a low control rate, only the upper of two equivalence margins may be a possible truth.
+    margin = float(ends[np.argmax(specification.endpoint.possible(ends, floats(control or 0)))])
+    null = (
+        planning.null if planning.null is not None and (doubt or planning.null in claims.margins) else margin
+    )
     alternative = planning.alternative
     if alternative is None:
-        alternative = _alternative(specification, null, direction, claim, control)
-    elif not claimed or claim is None:
-        direction = int(np.sign(alternative - null))
-    harm = other_sides(specification, decisions)
-    return Question(decisions + harm, null, 0 if harm else direction, alternative, control, harm)
+        alternative = _alternative(specification, lead, control)
+    direction = sides.pop() if len(sides) == 1 and not doubt else 0
+    return Question(specification, null, direction, alternative, control, doubt)
 
 
-def _alternative(
-    specification: Specification, null: float, direction: int, claim: Claim | None, control: float | None
-) -> float:
-    no_effect = specification.endpoint.scale.no_effect
+def _alternative(specification: Specification, claim: Interval, control: float | None) -> float:
+    no_effect, side = specification.endpoint.scale.no_effect, side_of_interval(claim)
     # Equivalence and non-inferiority are planned for no difference.
-    if claim and no_effect is not None and claim[0] < no_effect < claim[1] and no_effect != null:
+    if no_effect is not None and claim[0] < no_effect < claim[1]:
         return float(no_effect)
-    if claim and np.isfinite(claim).all() and null in claim:
+    if not side:
         return float(f"{sum(claim) / 2:.12g}")
-    return _rounded(_away(specification, null, control, floats([3.24 * (direction or 1)]))[0], null)
+    margin = claim[side < 0]
+    return _rounded(_away(specification, margin, control, floats([3.24 * side]))[0], margin)
 
 
-def _unstated_null(specification: Specification, decisions: tuple[str, ...]) -> float:
-    """Where the last count boundary would be a one-sided test at about 0.05; else the prior's median."""
+def _first_interval(specification: Specification) -> Interval:
+    """Return an interval near whose ends the design's behaviour changes, while its claims are not known."""
+    stated = (rule.claim(specification) for rule in specification.rules)
+    return next(filter(None, stated), None) or (_centre(specification), np.inf)
+
+
+def _centre(specification: Specification) -> float:
     endpoint, sizes = specification.endpoint, specification.sizes
+    if endpoint.scale.no_effect is not None:
+        return endpoint.scale.no_effect
     counts = [rule for rule in specification.rules if isinstance(rule, FixedRule)]
     if not counts:
         return float(endpoint.posterior(endpoint.planned(floats(0))).quantile(0.5))
-    rule = max(counts, key=lambda rule: (rule.decision in decisions, rule.positions(sizes)[-1]))
-    side, size = rule.side(specification), sizes[rule.positions(sizes)[-1]]
-    count = np.clip(np.ravel(getattr(rule, rule.key))[-1] - side / 2, 0.5, endpoint.largest(Statistic(size)))
-    errors = 1.645 * (-side if rule.decision in decisions else side)
-    null = _away(specification, count / size, None, floats([errors]))[0]
-    return float(f"{null:.2g}") if 0 < float(f"{null:.2g}") < endpoint.scale.high else float(count / size)
+    rule = max(counts, key=lambda rule: rule.positions(sizes)[-1])
+    size = sizes[rule.positions(sizes)[-1]]
+    count = np.clip(np.ravel(getattr(rule, rule.key))[-1], 0.5, endpoint.largest(Statistic(size - 0.5)))
+    return float(f"{count / size:.3g}")
 
 
 def _end(claim: tuple[float, ...] | None) -> float | None:
@@ -170,8 +209,7 @@ def truth_grid(specification: Specification, points: int = 101, control: float |
     grid = np.linspace(low, high, points)
     digits = 2 - int(np.floor(np.log10((high - low) / points or 1)))
     grid = np.union1d(np.clip(np.round(grid, digits), low, high), [asked.null, asked.alternative])
-    endpoint = specification.endpoint
-    return grid[endpoint.possible(grid, floats(control or 0))] if isinstance(endpoint, TwoArmBinary) else grid
+    return grid[specification.endpoint.possible(grid, floats(control or 0))]
 
 
 def default_truths(specification: Specification, control: float | None = None) -> Floats:
@@ -182,15 +220,11 @@ def default_truths(specification: Specification, control: float | None = None) -
         asked = question(specification.model_copy(update={"planning": planning}))
     middle = float(f"{(asked.null + asked.alternative) / 2:.12g}")
     truths = floats(list(dict.fromkeys([asked.null, middle, asked.alternative])))
-    return (
-        truths[endpoint.possible(truths, floats(asked.control or 0))]
-        if isinstance(endpoint, TwoArmBinary)
-        else truths
-    )
+    return truths[endpoint.possible(truths, floats(asked.control or 0))]
 
 
 def scenarios(
-    specification: Specification, truths: ArrayLike | None, control: float | Sequence[float] | Floats | None
+    specification: Specification, truths: ArrayLike | None, control: Control
 ) -> tuple[Floats, Floats]:
     """Every truth at every control value, checked; the controls are 0 where they play no part."""
     endpoint = specification.endpoint
@@ -201,17 +235,28 @@ def scenarios(
                 "This design's behaviour depends on the control arm's true value. "
                 "Give control, or put control under [planning] in the design."
             )
-    if control is not None and not endpoint.two_arms:
-        raise ValueError(f"The {endpoint.kind} endpoint has no control arm, so control cannot be given.")
-    controls = _numbers("control", 0.0 if control is None else control)
-    values = default_truths(specification, controls[0]) if truths is None else _numbers("truths", truths)
+    if control is not None:
+        check_takes_control(specification)
+    controls = numbers_in("control", 0.0 if control is None else control)
+    values = default_truths(specification, controls[0]) if truths is None else numbers_in("truths", truths)
     limits.check_limit("true values", len(values) * len(controls), limits.TRUTHS)
     values, controls = np.tile(values, len(controls)), controls.repeat(len(values))
     endpoint.check_truths(values, controls)
     return values, controls
 
 
-def _numbers(name: str, values: ArrayLike) -> Floats:
+def check_takes_control(specification: Specification) -> None:
+    """Refuse a control value that would be ignored."""
+    endpoint = specification.endpoint
+    if not endpoint.two_arms:
+        raise ValueError(f"The {endpoint.kind} endpoint has no control arm, so control cannot be given.")
+    if not endpoint.needs_control:
+        raise ValueError(
+            f"This design's results depend on the {endpoint.scale.name} alone, so control cannot be given."
+        )
+
+
+def numbers_in(name: str, values: ArrayLike) -> Floats:
     try:
         numbers = np.atleast_1d(floats(values))
     except (TypeError, ValueError):

@@ -17,7 +17,6 @@ from monitoring.trials.conditions import Condition, Parts, solve
 from monitoring.trials.endpoints.base import Endpoint
 from monitoring.trials.endpoints.counted import Counted
 from monitoring.trials.endpoints.measured import Measured
-from monitoring.trials.fields import listing
 from monitoring.trials.forecast_table import ForecastTable
 from monitoring.trials.forecasts import Forecasts
 from monitoring.trials.posterior_table import cut_from_table
@@ -35,14 +34,20 @@ _ONE_PASS = 2000
 class Regions:
     """A label is the index of the first rule that holds, `len(rules)` for the `otherwise` ending, or GO_ON.
 
-    Rules at the positions in `ignored` stop nothing, as when a committee overrules them.
+    Rules at the positions in `overruled` make no early stop, as when a committee goes on regardless, but
+    they still apply at the last look. Those in `ignored` apply nowhere.
     """
 
-    def __init__(self, specification: Specification, ignored: Collection[int] = ()) -> None:
-        self.specification, self.ignored = specification, frozenset(ignored)
+    def __init__(
+        self, specification: Specification, overruled: Collection[int] = (), *, ignored: Collection[int] = ()
+    ) -> None:
+        self.specification, self.overruled = specification, frozenset(overruled)
         self.endpoint: Endpoint = specification.endpoint
         self.sizes = specification.sizes
         self.last = len(self.sizes) - 1
+        self.ignored = frozenset(ignored).union(
+            index for index in overruled if not specification.rules[index].applies_at_last_look(self.sizes)
+        )
         self.frames = self.endpoint.planned(self.sizes)
         self.decisions = specification.decisions
         endings = [*(rule.decision for rule in specification.rules), specification.otherwise]
@@ -51,9 +56,7 @@ class Regions:
         self._tables: dict[tuple[int, int], ForecastTable] = {}
 
     def decision_index(self, decision: str) -> int:
-        if decision not in self.decisions:
-            raise ValueError(f"This design has no decision '{decision}'; it has {listing(self.decisions)}.")
-        return self.decisions.index(decision)
+        return self.specification.decision_index(decision)
 
     def look_columns(self) -> dict[str, NDArray[Any]]:
         """The columns with which a table of looks begins."""
@@ -62,7 +65,10 @@ class Regions:
 
     @cached_property
     def _plain_conditions(self) -> list[list[Condition]]:
-        return [rule.conditions(self.specification, self._forecast) for rule in self.specification.rules]
+        every = [rule.conditions(self.specification, self._forecast) for rule in self.specification.rules]
+        for index in self.overruled - self.ignored:
+            every[index] = [one.only_at_last_look() for one in every[index]]
+        return every
 
     @cached_property
     def conditions(self) -> list[list[Condition]]:
@@ -217,7 +223,7 @@ class Regions:
     @cached_property
     def _followed(self) -> "Regions":
         """A forecast is of the last look as written, whatever is overruled on the way."""
-        return Regions(self.specification) if self.ignored else self
+        return Regions(self.specification) if self.ignored or self.overruled else self
 
     @cached_property
     def _forecasts(self) -> Forecasts:

@@ -17,6 +17,8 @@ from monitoring.trials.statistic import Statistic
 from monitoring.trials.stops import LineStops, Stops
 from monitoring.trials.walk import Batch, States, Step, walk
 
+# For a design that has no exact method.
+FALLBACK_TRIALS, FALLBACK_SEED = 100_000, 1
 _BATCH = 200_000
 # Paths that are kept while the tables are drawn, at each truth; and their looks in all.
 _KEPT_PATHS = 300
@@ -127,6 +129,13 @@ def simulate(regions: Regions, truths: Floats, controls: Floats, trials: int, rn
     work = float(trials) * len(truths) * len(regions.sizes)
     limits.check_limit("simulated looks (trials × truths × looks)", work, limits.SIMULATED_LOOKS)
     return Simulation(regions, truths, controls, int(trials), draw_seed(rng))
+
+
+def characteristics(regions: Regions, truths: Floats, controls: Floats) -> OperatingCharacteristics:
+    """Return exact results, or simulated ones from a fixed seed where there is no exact method."""
+    if regions.endpoint.space == "simulated":
+        return simulate(regions, truths, controls, FALLBACK_TRIALS, FALLBACK_SEED)
+    return OperatingCharacteristics(regions, truths, controls)
 
 
 def draw_track(regions: Regions, truth: float, control: float, seed: int, steps: int) -> Statistic:

@@ -10,22 +10,32 @@ from monitoring import limits
 from monitoring.arrays import Floats, floats
 from monitoring.trials.accrual import Accrual
 from monitoring.trials.endpoints import AnyEndpoint
-from monitoring.trials.fields import Model, Name, Number, number, plain, validate
+from monitoring.trials.fields import Model, Name, Number, listing, number, plain, validate
 from monitoring.trials.looks import Looks, describe_looks, look_sizes
 from monitoring.trials.rules import AnyRule
 
 FORMAT = 1
+# The ending of a trial that no rule has stopped, unless the design names its own.
+UNDECIDED = "inconclusive"
 # Each decision becomes a column beside these.
 _RESERVED = ("truth", "control", "look", "n", "expected_n", "expected_enrolled", "expected_months")
 _RESERVED_IN_TABLES = ("treatment_n", "control_n", "control_events", "control_mean", "sd")
 
 
 class Planning(Model):
-    """The true values that tables and comparisons start from. They never change a verdict."""
+    """The decisions that are claims, and the true values that tables and comparisons start from."""
 
+    claims: tuple[Name, ...] | None = None
     null: Number | None = None
     alternative: Number | None = None
     control: Number | None = None
+
+    @field_validator("claims")
+    @classmethod
+    def _each_once(cls, claims: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        if claims == ():
+            raise ValueError("name at least one decision")
+        return claims and tuple(dict.fromkeys(claims))
 
 
 class Specification(Model):
@@ -33,7 +43,7 @@ class Specification(Model):
     name: Name = "Untitled design"
     notes: Annotated[str, Field(max_length=5000)] = ""
     looks: Looks
-    otherwise: Name = "inconclusive"
+    otherwise: Name = UNDECIDED
     endpoint: AnyEndpoint
     rules: Annotated[tuple[AnyRule, ...], Field(min_length=1, max_length=limits.RULES)]
     planning: Planning = Field(default_factory=Planning)
@@ -59,6 +69,11 @@ class Specification(Model):
         for decision in self.decisions:
             if decision in _RESERVED + _RESERVED_IN_TABLES or decision.endswith("_se"):
                 raise ValueError(f"a decision cannot be called '{decision}', which names a column of results")
+        for claim in self.planning.claims or ():
+            if claim not in self.decisions:
+                raise ValueError(
+                    f"In planning: claims holds '{claim}', but the decisions are {listing(self.decisions)}"
+                )
         if truths := [
             value for value in (self.planning.null, self.planning.alternative) if value is not None
         ]:
@@ -83,9 +98,28 @@ class Specification(Model):
         """Every ending's name, once, in the order of the rules."""
         return tuple(dict.fromkeys([*(rule.decision for rule in self.rules), self.otherwise]))
 
-    def optional_rules(self, kept: Collection[str]) -> list[int]:
-        """The positions of the rules that a committee may overrule: not binding, and not for `kept`."""
-        return [index for index, rule in enumerate(self.rules) if not (rule.binding or rule.decision in kept)]
+    def decision_index(self, decision: str) -> int:
+        if decision not in self.decisions:
+            raise ValueError(f"This design has no decision '{decision}'; it has {listing(self.decisions)}.")
+        return self.decisions.index(decision)
+
+    def futility_stops(self, claims: Collection[str]) -> list[int]:
+        """Return the positions of the rules that can end the trial early without one of these claims."""
+        sizes = self.sizes
+        return [
+            index
+            for index, rule in enumerate(self.rules)
+            if rule.decision not in claims and (rule.positions(sizes) < len(sizes) - 1).any()
+        ]
+
+    def non_binding_stops(self, claims: Collection[str]) -> list[int]:
+        """Return those of `futility_stops` that the type I error must not rely on.
+
+        Where the claim is the `otherwise` ending, the stops are all that holds the error, so they bind.
+        """
+        if self.otherwise in claims:
+            return []
+        return [index for index in self.futility_stops(claims) if not self.rules[index].binding]
 
     def to_dict(self) -> dict[str, Any]:
         """The design file's tables, without the keys that have their default."""

@@ -5,11 +5,12 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
+from monitoring.choices import ChoiceNeededError
 from monitoring.search.overview import rough_seconds
 from monitoring.trials.design import Design
 
 Result = TypeVar("Result")
-Store = dict[object, tuple[object, Any, str | None]]
+Store = dict[object, tuple[object, Any, ValueError | None]]
 
 
 @st.cache_resource(scope="session", on_release=dict.clear, show_spinner=False)
@@ -27,17 +28,24 @@ def _results() -> dict[str, Any]:
     return results
 
 
+def _bare(error: ValueError) -> ValueError:
+    """Return the error without its traceback, whose frames would keep a visitor's data in memory."""
+    if isinstance(error, ChoiceNeededError):
+        return ChoiceNeededError(error.question, **error.answers)
+    return ValueError(str(error))
+
+
 def _latest(store: Store, name: object, inputs: object, compute: Callable[[], Result]) -> Result:
     """One result for each name, so that a visitor's memory does not grow with the settings that they try."""
     if name not in store or store[name][0] != inputs:
         try:
             store[name] = inputs, compute(), None
         except ValueError as error:
-            store[name] = inputs, None, str(error)
+            store[name] = inputs, None, _bare(error)
     value: Result
     _, value, refusal = store[name]
     if refusal is not None:
-        raise ValueError(refusal)
+        raise _bare(refusal)
     return value
 
 

@@ -85,7 +85,10 @@ def test_two_arms_show_the_treatment_rate_and_a_whole_look():
 def test_a_rule_that_faces_away_from_the_alternative_is_pointed_out(tmp_path):
     path = tmp_path / "trial.toml"
     path.write_text(load_example("mortality").to_toml().replace("below", "above"), encoding="utf-8")
-    assert "is above 0, but the planned alternative, -0.1, is below" in fields(path)["warnings"][0]
+    assert (
+        "θ > 0, where θ is the difference in rates, but the alternative is -0.1"
+        in fields(path)["warnings"][0]
+    )
     assert "Check the rule's direction" in run("compare", path).stderr
     assert not fields("mortality")["warnings"]
 

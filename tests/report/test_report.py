@@ -139,7 +139,7 @@ def test_names_stay_text_and_nothing_is_fetched():
     ]
     design = SMALL.replace(
         name=markup, notes=f"{formula}\nhttps://example.org", rules=rules, otherwise="Look"
-    )
+    ).with_planning(claims=[markup])
     report = build_report(design, monitoring=design.monitor([1, 0] * 7))
     page = Page(to_html(report))
     assert markup in page.text
@@ -172,7 +172,7 @@ def test_an_interim_report_leads_with_the_verdict_and_shows_no_rows():
 
 def test_a_part_that_does_not_apply_says_why():
     rules = [{"decision": "equivalence", "between": [0.2, 0.5], "probability": 0.9}]
-    gaps = texts(build_report(SMALL.replace(rules=rules)), "gap")
+    gaps = texts(build_report(SMALL.replace(rules=rules).with_planning(claims=["equivalence"])), "gap")
     assert any("comparison is not given" in gap and "between two values" in gap for gap in gaps)
 
 

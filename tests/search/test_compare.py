@@ -12,7 +12,8 @@ def normal(*, sides=1, probability=0.975, looks=(20, 40, 60, 80, 100), prior="fl
     rules = [{"decision": "up", "above": 0}, {"decision": "down", "below": 0}][:sides]
     rules = [rule | {"probability": probability} for rule in rules]
     endpoint = {"kind": "normal", "sd": 1, "prior": prior}
-    return Design(looks=looks, endpoint=endpoint, rules=rules, planning={"alternative": 0.3})
+    planning = {"claims": ["up", "down"][:sides], "alternative": 0.3}
+    return Design(looks=looks, endpoint=endpoint, rules=rules, planning=planning)
 
 
 @pytest.mark.parametrize("name", example_names())
@@ -124,6 +125,7 @@ def test_unsuited_rivals_say_why():
     assert "proper prior" in why_unsuited(normal(), "bayes-factor")
     assert suitable_rivals(load_example("lee-liu")) == list(RIVALS)
     same = normal().replace(rules=[{"decision": "same", "between": [-0.2, 0.2], "probability": 0.9}])
+    same = same.with_planning(claims=["same"], alternative=0)
     assert suitable_rivals(same) == []
     assert list(compare(same).designs) == ["This design"]
     with pytest.raises(ValueError, match="no rival 'wald'"):

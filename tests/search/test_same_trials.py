@@ -21,7 +21,7 @@ STOPS = [
 def test_a_row_of_the_map_is_its_design_within_monte_carlo_error(endpoint, stop, levels):
     rules = [{"decision": "success", "above": 0, "probability": 0.97}, stop]
     design = Design(looks=[16, 30, 44], endpoint=endpoint, rules=rules, planning={"alternative": 0.4})
-    found = threshold_map(design, success=[0.95, 0.99], futility=levels)
+    found = threshold_map(design, success=[0.95, 0.99], futility=levels, control=design.question.control)
     table = found.table
     for row in (0, 2, 4):
         own = found.design(row).simulate([0, 0.4], trials=60_000, rng=5, control=design.question.control)

@@ -90,7 +90,7 @@ def test_a_power_out_of_reach_says_why():
     with pytest.raises(UnattainableError, match="Allow a larger size") as caught:
         smallest_size(trial([20], 0, endpoint=FLAT), alpha=0.025, power=0.9, alternative=0.2, largest=100)
     assert caught.value.nearest.looks.tolist() == [100]
-    with pytest.raises(ValueError, match="must be above every null"):
+    with pytest.raises(ValueError, match=r"claims that θ > 0.2.*alternative is 0.1"):
         smallest_size(trial([20], 0.2), alpha=0.025, power=0.9, alternative=0.1)
     with pytest.raises(ValueError, match="must be above alpha"):
         smallest_size(trial([20], 0.2), alpha=0.2, power=0.1)
@@ -123,7 +123,14 @@ def test_a_map_of_two_stages_against_enumeration():
 def test_a_maps_cell_is_its_designs(name):
     design = load_example(name)
     design = design.replace(looks=[50, 100, 150]) if name in ("mortality", "coin") else design
-    found = threshold_map(design, alpha=0.05, power=0.999, success=[0.97, 0.9999], futility=[0.3, 0.9])
+    found = threshold_map(
+        design,
+        alpha=0.05,
+        power=0.999,
+        success=[0.97, 0.9999],
+        futility=[0.3, 0.9],
+        control=design.question.control,
+    )
     for row in found.table.itertuples():
         result = Design.from_toml(found.design(row.Index).to_toml()).operating_characteristics()
         chances = result.chance(design.question.decisions)

@@ -14,7 +14,7 @@ from monitoring.search.second_opinions import frequentist_verdict
 from monitoring.search.size import smallest_size
 
 
-def two_sided(benefit="benefit", harm="harm", looks=(150, 300), **more):
+def two_sided(benefit="benefit", harm="harm", looks=(150, 300), **planning):
     half = {"boundary": "lan-demets-obrien-fleming", "alpha": 0.05, "null": 1, "sides": 2}
     return Design(
         looks=looks,
@@ -23,27 +23,27 @@ def two_sided(benefit="benefit", harm="harm", looks=(150, 300), **more):
             {"decision": harm, "direction": "above", **half},
             {"decision": benefit, "direction": "below", **half},
         ],
-        **more,
+        planning={"claims": None if benefit == "success" else [benefit, harm]} | planning,
     )
 
 
 @pytest.mark.parametrize("names", [("benefit", "harm"), ("success", "worse"), ("success", "reverse")])
 def test_alpha_is_the_total_and_the_size_is_rpacts(names):
-    design = two_sided(*names, planning={"alternative": 0.7})
+    design = two_sided(*names, alternative=0.7)
     found = smallest_size(design, alpha=0.05, power=0.9).design
     # rpact 4.4.0, getSampleSizeSurvival for an "asOF" design with two looks and sided = 2: 331.5 events.
     assert found.looks[-1] == approx(331.5, abs=1)
     assert [rule["alpha"] for rule in found.to_dict()["rules"]] == approx([0.05, 0.05], abs=1e-4)
 
 
-def test_the_default_alternative_is_a_benefit():
+def test_the_default_alternative_is_on_the_first_claims_side():
     asked = two_sided().question
     assert (asked.decisions, asked.direction) == (("benefit", "harm"), 0)
     assert asked.alternative < 1
 
 
-def test_a_half_named_for_futility_is_no_finding():
-    assert two_sided(harm="futility").question.decisions == ("benefit",)
+def test_a_half_that_is_not_declared_is_no_claim():
+    assert two_sided(claims=["benefit"]).question.direction == -1
 
 
 def test_assurance_leaves_out_harm():
@@ -63,7 +63,7 @@ def test_a_second_opinion_sees_harm():
 
 @pytest.mark.parametrize("matched", [False, True])
 def test_rivals_are_two_sided_too(matched):
-    design = two_sided(planning={"alternative": 0.95})
+    design = two_sided(alternative=0.95)
     summary = compare(design, ["fixed-size", "pocock"], matched=matched).summary
     assert summary[["nominal_alpha", "alpha"]].to_numpy() == approx(0.05, abs=1e-4)
     assert set(summary["futility"]) == {"none"}

@@ -25,6 +25,7 @@ EQUIVALENCE = Design(
     looks=[60, 120],
     endpoint={"kind": "binary", "prior": {"beta": [1, 9]}},
     rules=[{"decision": "equivalent", "between": [0.35, 0.65], "probability": 0.95}],
+    planning={"claims": ["equivalent"]},
 )
 
 
@@ -51,9 +52,11 @@ def brief(design):
 
 
 def test_a_non_binding_rule_is_overruled_though_a_binding_one_shares_its_name():
-    overruled = chance(MIXED, "success", 0.3, [SUCCESS, HARD_STOP])
-    assert overruled > chance(MIXED, "success", 0.3) + 0.005
-    row = compare(MIXED, []).summary.iloc[0]
+    held, overruled = (chance(MIXED, "success", 0.3, rules) for rules in ([SUCCESS, HARD_STOP], [SUCCESS]))
+    assert overruled > held > chance(MIXED, "success", 0.3) + 0.005
+    compared = compare(MIXED, [])
+    row = compared.summary.iloc[0]
+    assert compared.spending["cumulative_alpha"].iloc[-1] == pytest.approx(held)
     assert (row.alpha_overruled, row.futility) == (pytest.approx(overruled), "non-binding")
     assert brief(MIXED)[0]["Type I error, “futility” overruled"] == pytest.approx(overruled)
     notes = " ".join(MIXED.calibration(alpha=0.05).notes)
@@ -71,8 +74,9 @@ def test_so_it_is_at_other_control_rates():
 def test_equivalence_is_matched_and_reported_at_both_margins():
     upper = chance(EQUIVALENCE, "equivalent", 0.65)
     assert upper > 0.2 > 0.05 > chance(EQUIVALENCE, "equivalent", 0.35)
-    assert brief(EQUIVALENCE)[0]["Type I error at the other margin, θ = 0.65"] == pytest.approx(upper)
-    assert f"other margin, 0.65, the type I error is {upper:.0%}" in " ".join(compare(EQUIVALENCE).notes)
+    assert brief(EQUIVALENCE)[0]["Type I error at θ = 0.65, every rule followed"] == pytest.approx(upper)
+    assert compare(EQUIVALENCE).summary["alpha"][0] == pytest.approx(upper)
+    assert f"{upper:.0%} at 0.65" in " ".join(compare(EQUIVALENCE).notes)
     matched = compare(EQUIVALENCE, matched=True, alpha=0.05).designs["This design"]
     assert 0.02 < max(chance(matched, "equivalent", margin) for margin in (0.35, 0.65)) <= 0.05
 
@@ -81,12 +85,17 @@ def test_a_margin_that_the_control_rate_rules_out_is_no_null():
     rule = {"decision": "equivalent", "between": [-0.15, 0.15], "probability": 0.9}
     design = Design(looks=[120], endpoint=UNIFORM | {"kind": "two-arm-binary"}, rules=[rule])
     for control, nulls in {0.1: [0.15], 0.3: [-0.15, 0.15], 0.9: [-0.15]}.items():
-        assert design.calibration(alpha=0.1, control=control).table["truth"].tolist() == nulls
+        assert design.calibration("equivalent", alpha=0.1, control=control).table["truth"].tolist() == nulls
 
 
 def test_searches_do_not_count_the_wrong_side_as_power():
     rules = [SUCCESS | {"decision": "more"}, {"decision": "fewer", "below": 0.3, "probability": 0.96}]
-    design = Design(looks=[5, 10, 20], endpoint=UNIFORM, rules=rules, planning={"alternative": 0.4})
+    design = Design(
+        looks=[5, 10, 20],
+        endpoint=UNIFORM,
+        rules=rules,
+        planning={"claims": ["more", "fewer"], "alternative": 0.4},
+    )
     found = smallest_size(design, alpha=0.3, power=0.5)
     assert chance(found.design, "fewer", 0.4) > 0.001
     assert found.smallest.power == pytest.approx(chance(found.design, "more", 0.4))
@@ -103,7 +112,8 @@ def test_a_small_trial_is_not_blamed_on_a_rule_that_shares_the_endings_name():
 
 def test_the_report_says_which_planning_values_it_made_up():
     counts = Design(looks=[37], endpoint=UNIFORM, rules=[{"decision": "success", "at_least": 11}])
-    assert "states no null" in brief(counts)[1]
+    with pytest.raises(ValueError, match="Give null and alternative"):
+        brief(counts)
     margin = Design(
         looks=[100],
         endpoint={"kind": "two-arm-normal", "sd": 1, "prior": "flat"},
@@ -111,14 +121,18 @@ def test_the_report_says_which_planning_values_it_made_up():
     )
     words = brief(margin)[1]
     assert "θ = 0, which is no difference" in words
-    assert "states no null" not in words
 
 
 @pytest.mark.parametrize("sides", [1, 2])
 def test_one_default_alpha_serves_everything(sides, tmp_path):
     boundary = {"boundary": "pocock", "alpha": 0.08, "null": 0, "sides": sides}
     rules = [boundary | {"decision": side, "direction": side} for side in ("above", "below")[:sides]]
-    design = Design(looks=[20, 40], endpoint={"kind": "normal", "sd": 1, "prior": "flat"}, rules=rules)
+    design = Design(
+        looks=[20, 40],
+        endpoint={"kind": "normal", "sd": 1, "prior": "flat"},
+        rules=rules,
+        planning={"claims": [rule["decision"] for rule in rules]},
+    )
     assert usual_alpha(design) == frequentist_verdict(design.monitor([0.1] * 20)).alpha == 0.08
     assert compare(design, "fixed-size").summary.alpha[1] == pytest.approx(0.08)
     design.save(path := tmp_path / "design.toml")
@@ -136,7 +150,7 @@ def test_the_command_prints_the_packages_version():
 
 
 def test_one_of_two_rules_with_a_name_can_be_overruled():
-    optional = MIXED.specification.optional_rules(["success"])
+    optional = MIXED.specification.non_binding_stops(["success"])
     found = MIXED.operating_characteristics([0.2], overrule=optional).chance("success")
     assert found == pytest.approx(chance(MIXED, "success", 0.2, [SUCCESS, HARD_STOP]), abs=1e-12)
     assert found > MIXED.operating_characteristics([0.2]).chance("success")

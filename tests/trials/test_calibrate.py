@@ -240,9 +240,10 @@ def test_every_endpoint_holds_when_read_back_and_simulated(name, shape):
     assert all(strict.error < loose.error <= 0.06 for strict, loose in pairwise(found))
     again = Design.from_toml(found[1].design.to_toml())
     overrule = [rule.decision for rule in again.specification.rules if rule.decision not in asked.decisions]
-    exact = again.operating_characteristics([asked.null], overrule=overrule).chance(asked.decisions)
+    worst = {"control": found[1].control, "overrule": overrule}
+    exact = again.operating_characteristics([asked.null], **worst).chance(asked.decisions)
     assert exact == pytest.approx(found[1].error, abs=1e-12)
-    simulated = again.simulate([asked.null], overrule=overrule, trials=40_000, rng=3).chance(asked.decisions)
+    simulated = again.simulate([asked.null], **worst, trials=40_000, rng=3).chance(asked.decisions)
     assert simulated == pytest.approx(found[1].error, abs=0.005)
 
 

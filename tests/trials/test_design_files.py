@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from monitoring import Design, example_names, load_design, load_example
 
 FORMATS = Path(__file__).parent / "formats"
-COIN = load_example("coin").to_dict()
+COIN = load_example("coin").with_planning(claims=None).to_dict()
 RULE = {"decision": "success", "above": 0.5, "probability": 0.9}
 
 

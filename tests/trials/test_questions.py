@@ -1,8 +1,8 @@
-"""The null, direction and findings that are guessed from a design."""
+"""The null, direction and alternative that follow from a design."""
 
 import pytest
 
-from monitoring import Design
+from monitoring import ChoiceNeededError, Design, compare
 
 ONE = {"kind": "binary", "prior": {"beta": [1, 1]}}
 TWO = {"kind": "two-arm-binary", "prior": {"beta": [1, 1]}}
@@ -18,41 +18,7 @@ def asked(endpoint, *rules, looks=(100, 200), **more):
 
 
 @pytest.mark.parametrize(
-    "other",
-    [
-        "harm",
-        "Stop for harm",
-        "No-Go",
-        "nogo",
-        "futile",
-        "stop for futility",
-        "inferior",
-        "toxicity",
-        "worse",
-    ],
-)
-@pytest.mark.parametrize("finding", ["efficacy", "Go", "promising", "superior", "not harmful", "noninferior"])
-def test_harm_and_futility_are_not_findings(finding, other):
-    question = asked(SURVIVAL, rule(other, above=1), rule(finding, below=1))
-    assert (question.decisions, question.null, question.direction) == ((finding,), 1, -1)
-    assert question.alternative < 1
-
-
-def test_a_safety_rule_is_the_finding_where_there_is_no_other():
-    question = asked(ONE, rule("futility", below=0.1), rule("too toxic", above=0.3))
-    assert (question.decisions, question.null, question.direction) == (("too toxic",), 0.3, 1)
-
-
-def test_a_futility_rule_is_known_by_its_kind():
-    wald = {"null": 0.2, "alternative": 0.4, "alpha": 0.05, "power": 0.9}
-    question = asked(
-        ONE, {"decision": "A", "sprt": "null", **wald}, {"decision": "B", "sprt": "alternative", **wald}
-    )
-    assert (question.decisions, question.null, question.direction) == (("B",), 0.2, 1)
-
-
-@pytest.mark.parametrize(
-    ("endpoint", "finding", "null", "direction", "alternative"),
+    ("endpoint", "claim", "null", "direction", "alternative"),
     [
         (TWO, rule("non-inferior", above=-0.1), -0.1, 1, 0),
         (SURVIVAL, rule("non-inferior", below=1.3), 1.3, -1, 1),
@@ -70,18 +36,22 @@ def test_a_futility_rule_is_known_by_its_kind():
         ),
     ],
 )
-def test_margins_are_planned_for_no_difference(endpoint, finding, null, direction, alternative):
-    question = asked(endpoint, finding)
+def test_margins_are_planned_for_no_difference(endpoint, claim, null, direction, alternative):
+    question = asked(endpoint, claim, planning={"claims": [claim["decision"]]})
     assert (question.null, question.direction, question.alternative) == (null, direction, alternative)
 
 
 @pytest.mark.parametrize("last_rule", [[], [{"decision": "success", "at_least": 13, "looks": [43]}]])
-def test_count_boundaries_without_a_null(last_rule):
+def test_count_boundaries_without_a_null_ask_for_one(last_rule):
     # Simon's (1989) optimal design for 20% against 40%.
     futility = {"decision": "futility", "at_most": [3, 12]}
-    question = asked(ONE, futility, *last_rule, looks=[13, 43], otherwise="success")
-    assert (question.decisions, question.direction) == (("success",), 1)
-    assert (question.null, question.alternative) == pytest.approx((0.2, 0.4), abs=0.025)
+    design = Design(looks=[13, 43], endpoint=ONE, rules=[futility, *last_rule], otherwise="success")
+    assert design.question.decisions == ("success",)
+    assert len(design.operating_characteristics().table) == 3
+    with pytest.raises(ChoiceNeededError, match="null and alternative"):
+        compare(design)
+    stated = design.with_planning(null=0.2).question
+    assert (stated.direction, stated.alternative) == (1, pytest.approx(0.4, abs=0.05))
 
 
 def test_few_events_on_treatment_claim_efficacy():
@@ -94,4 +64,9 @@ def test_few_events_on_treatment_claim_efficacy():
 
 
 def test_the_null_of_equivalence_is_a_possible_truth():
-    assert asked(TWO, rule("equivalent", between=[-0.1, 0.1]), planning={"control": 0.05}).null == 0.1
+    assert (
+        asked(
+            TWO, rule("equivalent", between=[-0.1, 0.1]), planning={"claims": ["equivalent"], "control": 0.05}
+        ).null
+        == 0.1
+    )

@@ -45,7 +45,7 @@ def _against_truth(comparison: Comparison, column: str, title: str, height: int)
 
 
 def power_chart(comparison: Comparison, *, height: int = HEIGHT) -> Chart:
-    return _against_truth(comparison, "finding", "Chance of a finding", height)
+    return _against_truth(comparison, "finding", "Chance of a claim", height)
 
 
 def expected_size_chart(comparison: Comparison, *, height: int = HEIGHT) -> Chart:
@@ -53,13 +53,13 @@ def expected_size_chart(comparison: Comparison, *, height: int = HEIGHT) -> Char
 
 
 def boundaries_chart(comparison: Comparison, scale: str = "z", *, height: int = HEIGHT) -> Chart:
-    """Every design's boundaries on one of `comparison.scales`. Stops without a finding are dashed."""
+    """Every design's boundaries on one of `comparison.scales`. Stops without a claim are dashed."""
     if scale not in comparison.scales:
         raise ValueError(f"scale is '{scale}'; this design has {', '.join(comparison.scales)}.")
     endpoint = comparison.design.endpoint
     ratio = scale == "estimate" and endpoint.scale.logarithmic and endpoint.scale.low == 0
     if scale == "cumulative_alpha":
-        spent = comparison.spending.assign(decision="any finding", finding=True, edge=1)
+        spent = comparison.spending.assign(decision="any claim", finding=True, edge=1)
         table = {str(name): column.to_numpy() for name, column in spent.items()}
     else:
         table = boundary_scales(*comparison.contenders)

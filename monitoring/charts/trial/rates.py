@@ -7,11 +7,11 @@ import pandas as pd
 from monitoring.charts.chart import Chart, source, specification
 from monitoring.charts.style import BLUE, VERMILION
 
-_CHANCE = "Chance of a finding"
+_CHANCE = "Chance of a claim"
 
 
 def rates_chart(grid: pd.DataFrame, null: pd.DataFrame) -> Chart:
-    """The tables of `finding_over_rates` and `error_over_controls`: a map, with the null as a line on it."""
+    """The tables of `claims_over_rates` and `error_over_controls`: a map, with the null as a line on it."""
     return Chart(
         _rates(), {"grid": grid.assign(half=np.diff(np.unique(grid["control"]))[0] / 2), "null": null}
     )

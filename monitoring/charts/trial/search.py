@@ -30,7 +30,7 @@ def error_chart(found: Calibration, *, height: int = HEIGHT) -> Chart:
     across = "control" if found.control is not None and table["control"].nunique() > 1 else "truth"
     worst = table.groupby(across)[["error", "error_followed"]].max()
     worst = worst.set_axis(list(_OBEYED), axis=1)
-    if not found.characteristics.regions.ignored:
+    if not found.target.overruled:
         worst = worst.iloc[:, 1:]
     rows = worst.rename_axis("null").reset_index().melt("null", var_name="rules", value_name="error")
     control = f"True control {'rate' if endpoint.space == 'plane' else 'mean'}"
@@ -65,7 +65,7 @@ def map_chart(found: ThresholdMap, measure: str, *, chosen: int | None = None, h
         ],
         shade=((values - values.min()) / (np.ptp(values) or 1)).round(6),
         label=values.map(f"{{:{style}}}".format),
-        holds=table["error"].round(9) <= (found.alpha or 1),
+        holds=found.holds,
         chosen=table["row"] == chosen,
     )
     titles = (

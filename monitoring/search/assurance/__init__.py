@@ -13,14 +13,16 @@ from monitoring.arrays import Floats, Integers, floats
 from monitoring.inference.checks import check_proportion
 from monitoring.search.assurance.coverage import covered
 from monitoring.search.assurance.stops import PriorStops, prior_stops, simulated_stops
-from monitoring.trials.design import FALLBACK_SEED, FALLBACK_TRIALS, Design
+from monitoring.trials.claims import asserted, describe_interval, union
+from monitoring.trials.design import Design
 from monitoring.trials.endpoints.base import Endpoint, TwoArms
 from monitoring.trials.endpoints.measured import Measured
 from monitoring.trials.endpoints.two_arm_normal import TwoArmNormal
 from monitoring.trials.estimation import point_estimate
 from monitoring.trials.fields import listing, plain, validate
 from monitoring.trials.priors import PriorPart
-from monitoring.trials.rules.base import Claim
+from monitoring.trials.rules.base import Interval
+from monitoring.trials.simulate import FALLBACK_SEED, FALLBACK_TRIALS
 from monitoring.wording import percent
 
 # A verdict rarer than this is lost in the tails that are left out, so nothing is said given it.
@@ -73,12 +75,14 @@ class Assurance:
         return self.world.describe_model() if isinstance(self.world, TwoArms) else self.world.describe()
 
     @cached_property
-    def _claims(self) -> list[list[Claim]]:
-        """For each rule and then `otherwise`: its claim, or failing that those of its decision's rules."""
-        specification = self.design.specification
+    def _claims(self) -> list[tuple[Interval, ...]]:
+        """For each rule and then `otherwise`: what it asserts, or failing that what its decision does."""
+        specification, asked = self.design.specification, self.design.question
+        stated = asserted(specification, specification.decisions).intervals
+        claimed = {} if asked.doubt else asked.claims.intervals
         own = [(rule.decision, rule.claim(specification)) for rule in specification.rules]
         return [
-            [claim] if claim else _union(other for name, other in own if name == decision and other)
+            (claim,) if claim else union(stated[decision] or claimed.get(decision, ()))
             for decision, claim in [*own, (specification.otherwise, None)]
         ]
 
@@ -110,7 +114,7 @@ class Assurance:
             raise ValueError("The design prior is too extreme to integrate over; give a more moderate one.")
         return {end: joint / total for end, joint in below.items()}, size / total
 
-    def _joint(self, claims: Iterable[Claim]) -> Floats:
+    def _joint(self, claims: Iterable[Interval]) -> Floats:
         below = self._totals[0]
         return sum((below[high] - below[low] for low, high in claims), below[-np.inf])
 
@@ -124,9 +128,9 @@ class Assurance:
         by_label = [self._claims[label] for label in self._labels(decisions)]
         if not all(by_label):
             return "", None
-        claims, prior = _union(chain(*by_label)), self.world.posterior(self.world.planned(floats(0)))
+        claims, prior = union(chain(*by_label)), self.world.posterior(self.world.planned(floats(0)))
         below = {end: float(prior.cdf(end)) for end in self._ends} | {-np.inf: 0.0, np.inf: 1.0}
-        words = listing([_describe_claim(claim) for claim in claims], "or")
+        words = listing([describe_interval(claim) for claim in claims], "or")
         return words, _chance(sum(below[high] - below[low] for low, high in claims))
 
     def verdict(self, decisions: str | Sequence[str]) -> Verdict:
@@ -141,13 +145,14 @@ class Assurance:
 
     @cached_property
     def finding(self) -> Verdict:
-        """The findings other than harm, pooled. Its `chance` is the assurance."""
+        """The claims other than harm, pooled. Its `chance` is the assurance."""
         return self.verdict(self.design.question.hoped_for)
 
     @cached_property
     def verdicts(self) -> tuple[Verdict, ...]:
-        """Each decision, and then the findings pooled if there are several."""
-        pooled = [self.finding] if len(self.design.question.hoped_for) > 1 else []
+        """Each decision, and then the claims pooled if there are several."""
+        asked = self.design.question
+        pooled = [self.finding] if not asked.doubt and len(asked.hoped_for) > 1 else []
         return (*map(self.verdict, self.design.decisions), *pooled)
 
     @cached_property
@@ -160,7 +165,7 @@ class Assurance:
         return pd.DataFrame(rows, columns=["decision", "claim", "chance", "prior_probability", "right"])
 
     def describe(self) -> str:
-        """The assurance, and how far a finding can be trusted."""
+        """The assurance, and how far a claim can be trusted."""
         found, names = self.finding, listing([f"“{name}”" for name in self.finding.decisions], "or")
         first = f"Under this design prior, the chance of {names} is {percent(found.chance)}."
         if found.right is None or found.prior_probability is None:
@@ -268,21 +273,3 @@ def _shrinks_without_limit(endpoint: Endpoint) -> bool:
 
 def _chance(value: float) -> float:
     return min(max(float(value), 0.0), 1.0)
-
-
-def _union(claims: Iterable[Claim]) -> list[Claim]:
-    """Intervals that overlap, merged; those that only touch stay apart, as θ < 0.5 or θ > 0.5."""
-    merged: list[Claim] = []
-    for low, high in sorted(claims):
-        if merged and low < merged[-1][1]:
-            merged[-1] = merged[-1][0], max(merged[-1][1], high)
-        else:
-            merged.append((low, high))
-    return merged
-
-
-def _describe_claim(claim: Claim) -> str:
-    low, high = claim
-    if high == np.inf:
-        return "any θ" if low == -np.inf else f"θ > {low:g}"
-    return f"θ < {high:g}" if low == -np.inf else f"{low:g} < θ < {high:g}"

@@ -12,7 +12,7 @@ from monitoring.search.compare.contender import Contender, check_comparable, sta
 from monitoring.search.compare.looks import BAYESIAN, error_by_looks
 from monitoring.search.compare.scales import boundary_scales, scales
 from monitoring.search.compare.words import SIMILAR_ERROR, trade_off, yardstick
-from monitoring.search.rivals import NAIVE_ALPHA, rival, why_unsuited
+from monitoring.search.rivals import NAIVE_ALPHA, check_all_used, rival, why_unsuited
 from monitoring.trials.design import Design
 from monitoring.trials.fields import listing, number
 from monitoring.trials.rules.fixed import FixedRule
@@ -42,7 +42,7 @@ class Comparison:
 
     @cached_property
     def summary(self) -> pd.DataFrame:
-        """A row for each design. Only `alpha_overruled` ignores futility stops, and only non-binding ones."""
+        """A row for each design. Only `alpha_overruled` goes on past futility stops, binding or not."""
         return pd.DataFrame([it.row for it in self.contenders])
 
     @cached_property
@@ -106,17 +106,17 @@ class Comparison:
         """How the numbers were found, and what to bear in mind."""
         own, asked = self.contenders[0], self.design.question
         control = "" if own.control is None else f", with the control arm at {number(own.control)}"
+        nulls = listing([number(null) for null in own.nulls], "or")
         notes = [
-            f"The type I error is the chance of a finding if θ is {number(asked.null)}, and the power that "
-            f"of a finding on the right side if θ is {number(asked.alternative)}{control}."
+            f"The type I error is the chance of a false claim if θ is {nulls}"
+            f"{', whichever is greater' if len(own.nulls) > 1 else ''}, and the power that of a true claim "
+            f"if θ is {number(asked.alternative)}{control}."
         ]
-        if own.other_margin is not None:
-            errors = listing([f"{percent(it.other_margin_error)} for “{it.name}”" for it in self.contenders])
-            notes.append(
-                f"At the other margin, {number(own.other_margin)}, the type I error is {errors}, "
-                "with any non-binding stop overruled."
-            )
-        if any(it.optional_stops for it in self.contenders):
+        if len(own.nulls) > 1:
+            errors = zip(own.errors(own.followed), own.nulls, strict=True)
+            each = listing([f"{percent(error)} at {number(null)}" for error, null in errors])
+            notes.append(f"For this design it is {each}.")
+        if any(it.futility_stops for it in self.contenders):
             notes.append("Futility stops are followed, except where the error is marked as overruled.")
         notes += [it.note for it in self.contenders if it.note]
         return [*notes, *dict.fromkeys(it.followed.method for it in self.contenders)]
@@ -129,6 +129,7 @@ def usual_alpha(design: Design) -> float:
     It is the design's own nominal level. Without one it is 0.05 for two sides. For one side it is the first
     of 0.025, 0.05 and 0.1 that the rule's error at a single look is near or under, or else 0.025.
     """
+    design.question.check()
     fixed = any(isinstance(rule, FixedRule) for rule in design.specification.rules)
     if not fixed and (stated := stated_alpha(design)) and stated < 0.5:
         return stated
@@ -137,7 +138,7 @@ def usual_alpha(design: Design) -> float:
     try:
         once = error_by_looks(design, [1]).set_index("rule").alpha
         own = Contender(OWN_NAME, design, design)
-        error = once[BAYESIAN] if BAYESIAN in once else own.row["alpha_overruled"]
+        error = own.held_error if BAYESIAN not in once.index else once[BAYESIAN]
     except ValueError:
         # A trial that is too large to evaluate can still be monitored.
         return USUAL_ALPHA
@@ -173,8 +174,8 @@ def contender(
     if other is None:
         entry = Contender(OWN_NAME, design, design, stated_alpha(design))
     elif isinstance(other, Design):
-        entry = Contender(other.name, other, design, note=check_comparable(design, other))
-        entry = replace(entry, nominal=stated_alpha(other, entry.decisions))
+        note = check_comparable(design, other)
+        entry = Contender(other.name, other, design, stated_alpha(other), note)
     else:
         if isinstance(shapes := boundary.get("shape"), Mapping):
             boundary["shape"] = shapes.get(other)
@@ -187,20 +188,17 @@ def contender(
 
 def _matched(entry: Contender, alpha: float) -> Contender:
     """At the loosest threshold that holds `alpha`. A design with none to move stays, and says so."""
-    nulls = [null for null in (entry.asked.null, entry.other_margin) if null is not None]
     try:
-        design = entry.design.calibrate(
-            list(entry.decisions), alpha=alpha, truth=nulls, control=entry.control
-        )
+        design = entry.design.calibrate(alpha=alpha, truth=entry.nulls, control=entry.control)
     except ValueError as error:
-        holds = max(entry.row["alpha_overruled"], entry.other_margin_error) <= alpha
+        holds = entry.held_error <= alpha
         note = f"{entry.name} is shown as specified" + (
             ", which holds that error." if holds else f". {error}"
         )
         return replace(entry, note=f"{entry.note} {note}".strip())
     if design != entry.design:
-        return replace(entry, design=design, nominal=stated_alpha(design, entry.decisions))
-    if max(entry.row["alpha_overruled"], entry.other_margin_error) > alpha / SIMILAR_ERROR:
+        return replace(entry, design=design, nominal=stated_alpha(design))
+    if entry.held_error > alpha / SIMILAR_ERROR:
         return entry
     note = f"{entry.name} is shown as specified: no threshold brings its error nearer to {number(alpha)}."
     return replace(entry, note=f"{entry.note} {note}".strip())
@@ -222,7 +220,7 @@ def compare(
     *,
     matched: bool = False,
     alpha: float | None = None,
-    power: float = 0.9,
+    power: float | None = None,
     **boundary: Any,
 ) -> Comparison:
     """Judge `design` and each rival at the design's null and alternative.
@@ -231,10 +229,11 @@ def compare(
         rivals: Keys in `rivals.RIVALS`, or other designs on the same endpoint. Default: `usual_rivals`.
         matched: Calibrate every design, this one too, to a true type I error of at most `alpha`.
         alpha: The rivals' nominal level: the total, for a two-sided question. Default: `usual_alpha`.
-        power: What Simon's design, Wald's test and a futility boundary aim for.
+        power: What Simon's design, Wald's test and a futility boundary aim for. Default: 0.9.
         boundary: `shape`, `futility`, `binding` and `exact`, as for `rivals.group_sequential_rival`.
             `shape` may also map each family to its own.
     """
+    design.question.check()
     if design.wrong_side:
         raise ValueError(design.wrong_side)
     alpha = usual_alpha(design) if alpha is None else alpha
@@ -242,9 +241,7 @@ def compare(
     others = (
         usual_rivals(design) if rivals is None else [rivals] if isinstance(rivals, str | Design) else rivals
     )
-    return side_by_side(
-        [
-            contender(design, other, alpha=alpha, matched=matched, power=power, **boundary)
-            for other in (None, *others)
-        ]
-    )
+    options = boundary if power is None else boundary | {"power": power}
+    entries = [contender(design, other, alpha=alpha, matched=matched, **options) for other in (None, *others)]
+    check_all_used([other for other in others if isinstance(other, str)], options)
+    return side_by_side(entries)

@@ -1,7 +1,5 @@
 """One design in a comparison, judged at the null and alternative of the design that it is compared with."""
 
-import contextlib
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,8 +10,9 @@ from scipy import special
 
 from monitoring.arrays import Columns, Floats, floats
 from monitoring.search.compare.scales import boundary_columns
-from monitoring.search.rivals import findings, right_findings
-from monitoring.trials.design import Design, characteristics
+from monitoring.search.rivals import claimed_sides
+from monitoring.trials.claims import Claims, claims_of, weakest
+from monitoring.trials.design import Design
 from monitoring.trials.evaluate import OperatingCharacteristics
 from monitoring.trials.fields import listing, number
 from monitoring.trials.planning import Question, scenarios, truth_grid
@@ -22,6 +21,7 @@ from monitoring.trials.rules.base import Direction
 from monitoring.trials.rules.evidence import BayesFactorRule, SprtRule
 from monitoring.trials.rules.fixed import FixedRule
 from monitoring.trials.rules.group_sequential import BoundaryRule
+from monitoring.trials.simulate import characteristics
 
 # Curves of a design that has no exact method.
 CURVE_TRIALS, CURVE_POINTS, CURVE_SEED = 10_000, 21, 1
@@ -51,11 +51,18 @@ class Contender:
     def asked(self) -> Question:
         return self.subject.question
 
+    @cached_property
+    def claims(self) -> Claims:
+        """Its claims. If they share one margin, they are judged at the subject's null in its place."""
+        return claims_of(self.design.specification, self.asked.nulls[0])
+
     @property
     def decisions(self) -> tuple[str, ...]:
-        """Its findings, and its stop for harm where the subject's two-sided boundary counts one."""
-        own, harm = self.design.question.decisions, self.asked.harm
-        return own + tuple(name for name in harm if name in self.design.decisions and name not in own)
+        return self.claims.decisions
+
+    @property
+    def nulls(self) -> list[float]:
+        return self.asked.nulls_of(self.claims)
 
     @property
     def control(self) -> float | None:
@@ -63,92 +70,83 @@ class Contender:
             return None
         return self.design.question.control if self.asked.control is None else self.asked.control
 
-    @cached_property
+    @property
     def sides(self) -> dict[Direction, str]:
-        """The decision that claims each side of the null; empty where the finding is an interval."""
-        try:
-            return findings(self.design, self.decisions)
-        except ValueError:
-            return {}
+        """The decision that claims each side of the null; empty where the claim is an interval."""
+        return claimed_sides(self.claims)
 
-    @cached_property
-    def optional_rules(self) -> list[int]:
-        """The positions of the rules that give no finding, and that a committee is free to overrule."""
-        specification = self.design.specification
-        return (
-            [] if specification.otherwise in self.decisions else specification.optional_rules(self.decisions)
-        )
+    def _stops(self, positions: list[int]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.design.specification.rules[index].decision for index in positions))
 
     @property
-    def optional_stops(self) -> tuple[str, ...]:
-        """The decisions of those rules. One of them may have a binding rule too."""
-        rules = self.design.specification.rules
-        return tuple(dict.fromkeys(rules[index].decision for index in self.optional_rules))
+    def futility_stops(self) -> tuple[str, ...]:
+        """The decisions that end a trial early without a claim."""
+        return self._stops(self.design.specification.futility_stops(self.decisions))
+
+    @property
+    def non_binding_stops(self) -> tuple[str, ...]:
+        """Those of `futility_stops` that have a rule on which the type I error must not rely."""
+        return self._stops(self.design.specification.non_binding_stops(self.decisions))
+
+    @cached_property
+    def held_regions(self) -> Regions:
+        """The regions with non-binding stops overruled, which are those that calibration holds to α."""
+        positions = self.design.specification.non_binding_stops(self.decisions)
+        return Regions(self.design.specification, positions) if positions else self.design.regions
 
     @cached_property
     def overruled_regions(self) -> Regions:
-        if not self.optional_rules:
-            return self.design.regions
-        return Regions(self.design.specification, self.optional_rules)
+        """The regions with every futility stop overruled, whether or not it is binding."""
+        positions = self.design.specification.futility_stops(self.decisions)
+        same = self.held_regions.overruled == set(positions)
+        return self.held_regions if same else Regions(self.design.specification, positions)
 
-    @cached_property
-    def other_margin(self) -> float | None:
-        """Where the finding is an interval that ends at the null: its other end, if θ can be that."""
-        specification, null = self.subject.specification, self.asked.null
-        for rule in specification.rules:
-            claim = rule.claim(specification) if rule.decision in self.asked.decisions else None
-            if claim and np.isfinite(claim).all() and null in claim:
-                other = float(claim[null == claim[0]])
-                with contextlib.suppress(ValueError):
-                    scenarios(self.design.specification, other, self.control)
-                    return other
-        return None
-
-    @cached_property
-    def other_margin_error(self) -> float:
-        """The type I error there, with the optional stops ignored; 0 if there is no other margin."""
-        if self.other_margin is None:
-            return 0.0
-        return float(self.overruled_at([self.other_margin]).chance(self.decisions)[0])
-
-    def _at(self, truths: Sequence[float]) -> OperatingCharacteristics:
-        return self.design.operating_characteristics(truths, control=self.control)
-
-    def overruled_at(self, truths: ArrayLike) -> OperatingCharacteristics:
-        cases = scenarios(self.design.specification, truths, self.control)
-        return characteristics(self.overruled_regions, *cases)
+    def results(self, regions: Regions, truths: ArrayLike) -> OperatingCharacteristics:
+        return characteristics(regions, *scenarios(self.design.specification, truths, self.control))
 
     @cached_property
     def followed(self) -> OperatingCharacteristics:
-        """Results at the null and the alternative, with every stop obeyed."""
-        return self._at([self.asked.null, self.asked.alternative])
+        """Results at the null, the alternative and any other nulls, with every stop obeyed."""
+        return self.results(self.design.regions, [self.nulls[0], self.asked.alternative, *self.nulls[1:]])
+
+    @cached_property
+    def held(self) -> OperatingCharacteristics:
+        """Results at the same truths, with non-binding stops overruled."""
+        return (
+            self.results(self.held_regions, self.followed.truths) if self.non_binding_stops else self.followed
+        )
 
     @cached_property
     def overruled(self) -> OperatingCharacteristics:
-        """Results whose first truth is the null, with the optional stops ignored."""
-        return self.overruled_at([self.asked.null]) if self.optional_stops else self.followed
+        """Results at the same truths, with every futility stop overruled."""
+        same = self.overruled_regions is self.held_regions
+        return self.held if same else self.results(self.overruled_regions, self.followed.truths)
+
+    def errors(self, results: OperatingCharacteristics) -> Floats:
+        """Return the type I error at each of `nulls`, from `followed`, `held` or `overruled`."""
+        return np.delete(self.claims.error(results), 1)
+
+    @property
+    def held_error(self) -> float:
+        return float(self.errors(self.held).max())
 
     @cached_property
     def curve(self) -> OperatingCharacteristics:
         if self.design.endpoint.space != "simulated":
-            return self._at(truth_grid(self.subject.specification, 61).tolist())
+            return self.results(self.design.regions, truth_grid(self.subject.specification, 61))
         truths = truth_grid(self.subject.specification, CURVE_POINTS)
         return self.design.simulate(truths, control=self.control, trials=CURVE_TRIALS, rng=CURVE_SEED)
 
     @property
-    def right_decisions(self) -> tuple[str, ...]:
-        """The findings that are true at the alternative: one on the wrong side is no part of the power."""
-        return right_findings(self.design, self.decisions, self.asked.alternative - self.asked.null)
-
-    @property
     def power(self) -> float:
-        return float(self.followed.chance(self.right_decisions)[1])
+        return float(self.claims.power(self.followed)[1])
 
     @property
     def cumulative_alpha(self) -> Floats:
-        """The type I error by each look, with the optional stops ignored."""
-        columns = [self.design.decisions.index(name) for name in self.decisions]
-        return floats(self.overruled.chances[0][:, columns].sum(axis=1).cumsum())
+        """The type I error by each look, at its worst null and with non-binding stops overruled."""
+        worst = int(self.errors(self.held).argmax())
+        columns = [self.design.decisions.index(name) for name in self.claims.false_at(self.nulls[worst])]
+        return floats(np.delete(self.held.chances, 1, axis=0)[worst][:, columns].sum(axis=1).cumsum())
 
     @cached_property
     def boundary_columns(self) -> Columns:
@@ -156,7 +154,7 @@ class Contender:
 
     @property
     def thresholds(self) -> str:
-        """What a finding needs, with every digit."""
+        """What a claim needs, with every digit."""
         rules = [rule for rule in self.design.to_dict()["rules"] if rule["decision"] in self.decisions]
         parts = [part for rule in rules for part in rule.get("all", [rule])]
         phrases = (
@@ -169,27 +167,35 @@ class Contender:
 
     @cached_property
     def row(self) -> dict[str, Any]:
-        others = any(rule.decision not in self.decisions for rule in self.design.specification.rules)
-        null_n, alternative_n = self.followed.expected_n.tolist()
+        null_n, alternative_n = self.followed.expected_n[:2].tolist()
         return {
             "design": self.name,
             "nominal_alpha": np.nan if self.nominal is None else self.nominal,
-            "alpha": float(self.followed.chance(self.decisions)[0]),
-            "alpha_overruled": float(self.overruled.chance(self.decisions)[0]),
+            "alpha": float(self.errors(self.followed).max()),
+            "alpha_overruled": float(self.errors(self.overruled).max()),
             "power": self.power,
             "expected_n_null": null_n,
             "expected_n_alternative": alternative_n,
             "maximum_n": float(self.design.looks[-1]),
-            "futility": "non-binding" if self.optional_stops else "binding" if others else "none",
+            "futility": "non-binding"
+            if self.non_binding_stops
+            else "binding"
+            if self.futility_stops
+            else "none",
             "thresholds": self.thresholds,
         }
 
 
-def stated_alpha(design: Design, decisions: tuple[str, ...] = ()) -> float | None:
-    """The nominal level of the design's rules for a finding, if each has one. A constant z's is its tail."""
-    total = 0.0
-    for rule in design.specification.rules:
-        if rule.decision not in (decisions or design.question.decisions):
+def stated_alpha(design: Design) -> float | None:
+    """The nominal level of the design's rules for a claim, if each has one. A constant z's is its tail.
+
+    Of claims at several margins, it is that of the weakest claim on each side.
+    """
+    specification, total = design.specification, 0.0
+    claims = claims_of(specification, design.question.null)
+    loosest = weakest(interval for own in claims.intervals.values() for interval in own)
+    for rule in specification.rules:
+        if not set(claims.intervals.get(rule.decision, ())) & set(loosest):
             continue
         if isinstance(rule, BoundaryRule):
             total += rule.alpha / rule.sides
@@ -215,7 +221,10 @@ def check_comparable(design: Design, other: Design) -> str:
         raise ValueError(f"{refusal} its θ is the {theirs.scale.name}, not the {ours.scale.name}.")
     if (sd := getattr(theirs, "sd", None)) != (our_sd := getattr(ours, "sd", None)):
         raise ValueError(f"{refusal} it takes the sd to be {sd}, not {our_sd}.")
-    asked, other_asked = design.question, other.question
+    asked = design.question
+    # A design that does not say what it claims cannot be judged, and one without a null borrows this one's.
+    claims_of(other.specification, asked.null)
+    other_asked = (other.with_planning(null=asked.null) if other.question.doubt else other).question
     if asked.direction * other_asked.direction < 0:
         raise ValueError(f"{refusal} it looks for an effect in the opposite direction.")
     caveats = []

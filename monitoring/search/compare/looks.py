@@ -38,7 +38,7 @@ def _at_every_look(rule: dict[str, Any]) -> dict[str, Any]:
 def error_by_looks(design: Design, counts: Sequence[int] | None = None) -> pd.DataFrame:
     """The type I error with each number of equally spaced looks up to the design's last: rule, looks, alpha.
 
-    The rules are the design's Bayesian ones for a finding, each with its last threshold at every look, and
+    The rules are the design's Bayesian ones for a claim, each with its last threshold at every look, and
     the naive test. Nothing else stops the trial.
     """
     most, last = most_looks(design), design.looks[-1]
@@ -58,13 +58,15 @@ def error_by_looks(design: Design, counts: Sequence[int] | None = None) -> pd.Da
     rules = {BAYESIAN: bayesian} if bayesian else {}
     if why_unsuited(design, "naive") is None:
         rules[NAIVE] = naive_rival(design).to_dict()["rules"]
-    rows = []
+    rows, ending = [], f"not {design.question.decisions[0]}"[:200]
     for name, own in rules.items():
         for count in counts:
             looks = last * (np.arange(1, count + 1) / count)
             looks = np.ceil(looks - 1e-9) if design.endpoint.whole_looks else looks
-            variant = design.replace(looks=looks, rules=own, otherwise="no finding")
-            control = Contender(name, variant, design).control
-            result = variant.operating_characteristics([design.question.null], control=control)
-            rows.append((name, count, float(result.chance([rule["decision"] for rule in own])[0])))
+            planning = fields.get("planning", {}) | {"claims": [rule["decision"] for rule in own]}
+            variant = design.replace(looks=looks, rules=own, otherwise=ending, planning=planning)
+            entry = Contender(name, variant, design)
+            rows.append(
+                (name, count, float(entry.claims.error(entry.results(variant.regions, entry.nulls)).max()))
+            )
     return pd.DataFrame(rows, columns=["rule", "looks", "alpha"])

@@ -48,7 +48,8 @@ def trade_off(ours: Contender, theirs: Contender) -> list[str]:
     balance = balance or "has much the same power and expected size"
     errors = f"{percent(a['alpha'])} against {percent(b['alpha'])}"
     # Two designs are on equal terms if either way of counting futility stops makes them so.
-    ratios = [(a[key] + 1e-9) / (b[key] + 1e-9) for key in ("alpha", "alpha_overruled")]
+    pairs = (a["alpha"], b["alpha"]), (ours.held_error, theirs.held_error)
+    ratios = [(own + 1e-9) / (other + 1e-9) for own, other in pairs]
     if any(1 / SIMILAR_ERROR <= ratio <= SIMILAR_ERROR for ratio in ratios):
         verdict = f"Beside {theirs.name}, at a similar type I error ({errors}), this design {balance}."
     else:

@@ -8,32 +8,31 @@ import pandas as pd
 
 from monitoring.arrays import Floats, floats
 from monitoring.search.compare.contender import Contender
-from monitoring.trials.design import FALLBACK_SEED, Design, characteristics
-from monitoring.trials.endpoints.two_arm_binary import TwoArmBinary
-from monitoring.trials.endpoints.two_arm_normal import TwoArmNormal
+from monitoring.trials.design import Design
 from monitoring.trials.evaluate import OperatingCharacteristics
 from monitoring.trials.planning import scenarios
-from monitoring.trials.priors import beta_mixture, normal_mixture
 from monitoring.trials.regions import Regions
-from monitoring.trials.simulate import simulate
+from monitoring.trials.simulate import FALLBACK_SEED, FALLBACK_TRIALS, characteristics, simulate
+from monitoring.trials.worst_case import Nulls, WorstCase, borrowed_control, usual_controls
 from monitoring.wording import percent
 
 TRIALS = 20_000
-_STEPS = np.arange(-10, 11)
 
 
 @dataclass(frozen=True)
 class Drift:
     """`table` has a row for each true `control` value, with the type I `error` and the `power`.
 
-    Where there are stops that a committee may overrule, `error_overruled` ignores them. Where the control
-    arm has an informative prior of its own, `expected` is that prior's median, `drift` the distance from it,
-    and `error_unborrowed` and `power_unborrowed` are those with a vague prior in its place.
+    Where there are non-binding stops, `error_overruled` goes on past them. Where the control arm has an
+    informative prior of its own, `expected` is that prior's median, `drift` the distance from it, and
+    `error_unborrowed` and `power_unborrowed` are those with a vague prior in its place.
+    `greatest` is the worst case over the whole range, with non-binding stops overruled.
     """
 
     table: pd.DataFrame
     quantity: str
     expected: float | None
+    greatest: WorstCase
     method: str
 
     @property
@@ -47,73 +46,61 @@ class Drift:
         return int(self.errors.argmax())
 
     def describe(self) -> str:
-        table, overruled, controls = self.table, "error_overruled" in self.table, self.table["control"]
+        table, (low, high) = self.table, self.table["control"].agg(["min", "max"])
+        overruled = " with futility overruled" if "error_overruled" in table else ""
         expects = "" if self.expected is None else f" The control prior's median is {self.expected:.4g}."
-        beyond = " It may be greater still beyond that range." * (
-            self.worst in (0, len(table) - 1) and len(table) > 1
-        )
+        at_an_end = low < high and self.greatest.control in (low, high)
+        beyond = " It may be greater still beyond that range." if at_an_end else ""
         return (
-            f"Over true control {self.quantity}s from {controls.min():g} to {controls.max():g}, the type I "
-            f"error{' with futility overruled' * overruled} is greatest at {controls[self.worst]:g}, where "
-            f"it is {self.errors.max():.2%}.{beyond} The power runs from {percent(table['power'].min())} to "
-            f"{percent(table['power'].max())}.{expects}"
+            f"Over true control {self.quantity}s from {low:g} to {high:g}, the type I error{overruled} is "
+            f"greatest at {self.greatest.control:.4g}, where it is {self.greatest.error:.2%}.{beyond} The "
+            f"power runs from {percent(table['power'].min())} to {percent(table['power'].max())}.{expects}"
         )
 
 
 def drift(design: Design, controls: Sequence[float] | Floats | None = None) -> Drift:
-    """The type I error and the power, at the design's null and alternative, for each true control value.
+    """The type I error at the design's worst null, and the power, for each true control value.
 
-    By default the values lie either side of the control prior's median, or of the planning value.
+    By default the values lie either side of the control prior's median, or of the planning value, and the
+    one at which the error is greatest is among them.
     """
     endpoint, asked = design.endpoint, design.question
-    if not (isinstance(endpoint, TwoArmBinary | TwoArmNormal) and endpoint.needs_control):
+    if not endpoint.needs_control:
         raise ValueError("This design borrows no control data, and its errors depend on θ alone.")
-    binary, prior = isinstance(endpoint, TwoArmBinary), endpoint.control_prior
-    unborrowed = design.with_prior(endpoint.prior, control_prior={"beta": [1, 1]} if binary else "flat")
-    expected = None
-    if prior is not None and unborrowed != design:
-        # A vague part pulls a robust mixture's mean far from what was borrowed.
-        expected = float((beta_mixture(prior) if binary else normal_mixture(prior)).quantile(0.5))
+    binary, own = endpoint.space == "plane", Contender("", design, design)
+    given = usual_controls(asked) if controls is None else controls
+    values = scenarios(design.specification, [asked.null, asked.alternative], given)[1][::2]
+    margins = floats(own.claims.margins)
+    greatest = Nulls.possible(own.claims, endpoint, margins, values).worst(own.held_regions)
     if controls is None:
-        controls = _around(design, asked.control or 0.0 if expected is None else expected)
-    own, truths = Contender("", design, design), [asked.null, asked.alternative]
+        values = np.union1d(values, [greatest.control])
+    nulls = Nulls.possible(own.claims, endpoint, margins, values)
 
-    cases, right = scenarios(design.specification, truths, controls), own.right_decisions
-
-    def evaluated(regions: Regions) -> OperatingCharacteristics:
+    def evaluated(regions: Regions, truths: Floats, at: Floats) -> OperatingCharacteristics:
         return (
-            characteristics(regions, *cases) if binary else simulate(regions, *cases, TRIALS, FALLBACK_SEED)
+            characteristics(regions, truths, at)
+            if binary
+            else simulate(regions, truths, at, TRIALS, FALLBACK_SEED)
         )
 
-    result = evaluated(design.regions)
-    columns = {"control": result.controls[::2]}
-    if expected is not None:
-        columns["drift"] = columns["control"] - expected
-    columns["error"] = result.chance(asked.decisions)[::2]
-    if own.optional_stops:
-        columns["error_overruled"] = evaluated(own.overruled_regions).chance(asked.decisions)[::2]
-    columns["power"] = result.chance(right)[1::2]
-    if expected is not None:
-        vague = evaluated(unborrowed.regions)
-        columns["error_unborrowed"] = vague.chance(asked.decisions)[::2]
-        columns["power_unborrowed"] = vague.chance(right)[1::2]
-    return Drift(pd.DataFrame(columns), "rate" if binary else "mean", expected, result.method)
+    def by_control(errors: Floats) -> Floats:
+        return floats([errors[nulls.controls == value].max() for value in values])
 
+    def error_and_power(regions: Regions) -> tuple[Floats, Floats, str]:
+        truths = np.append(nulls.truths, np.full(len(values), asked.alternative))
+        result, count = evaluated(regions, truths, np.append(nulls.controls, values)), len(nulls.truths)
+        return by_control(own.claims.error(result)[:count]), own.claims.power(result)[count:], result.method
 
-def _around(design: Design, centre: float) -> Floats:
-    """Round values that reach several of the control arm's standard errors either side of `centre`."""
-    endpoint, asked = design.endpoint, design.question
-    patients = max(float(design.regions.frames.control_size[-1]), 1)
-    if isinstance(endpoint, TwoArmNormal):
-        wanted = 0.6 * endpoint.true_sd / np.sqrt(patients)
-    else:
-        error = np.sqrt(max(centre * (1 - centre), 1e-4) / patients)
-        wanted = min(float(np.clip(min(centre, 1 - centre) / 12, error / 2, 2 * error)), 0.05)
-    steps = floats([1, 2, 2.5, 5, 10]) * 10 ** np.floor(np.log10(wanted))
-    step = steps[np.abs(np.log(steps / wanted)).argmin()]
-    values = floats([float(f"{value:.12g}") for value in (np.rint(centre / step) + _STEPS) * step])
-    if not isinstance(endpoint, TwoArmBinary):
-        return values
-    possible = endpoint.possible(floats([[asked.null], [asked.alternative]]), values).all(axis=0)
-    values = values[possible & (values > 0) & (values < 1)]
-    return values if len(values) else floats([asked.control or 0])
+    expected, columns = borrowed_control(design.specification), {"control": values}
+    if expected is not None:
+        columns["drift"] = values - expected
+    columns["error"], power, method = error_and_power(design.regions)
+    # This column must agree with `greatest` and with a calibration, so it is found as they are.
+    held = "error_overruled" if own.non_binding_stops else "error"
+    columns |= {held: by_control(nulls.errors(own.held_regions)), "power": power}
+    if expected is not None:
+        unborrowed = design.with_prior(endpoint.prior, control_prior={"beta": [1, 1]} if binary else "flat")
+        columns["error_unborrowed"], columns["power_unborrowed"], _ = error_and_power(unborrowed.regions)
+    if not binary:
+        method += f" The error that is searched for its greatest rests on {FALLBACK_TRIALS:,} trials."
+    return Drift(pd.DataFrame(columns), "rate" if binary else "mean", expected, greatest, method)

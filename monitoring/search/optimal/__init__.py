@@ -202,7 +202,7 @@ def _frame(
         raise ValueError(reason)
     scale = frame.endpoint.scale
     check_between("alternative", alternative, scale.low, scale.high)
-    return frame.replace(planning={"null": null, "alternative": alternative})
+    return frame.replace(planning={"claims": ["success"], "null": null, "alternative": alternative})
 
 
 def weight_shares(weights: Mapping[float, float], endpoint: Endpoint) -> dict[float, float]:

@@ -72,7 +72,8 @@ def gap(entry: Design | Contender, *, weights: Mapping[float, float] | None = No
     design, asked = entry.design, entry.asked
     if reason := why_no_optimum(design.endpoint):
         raise ValueError(reason)
-    alpha, power = entry.followed.chance(entry.right_decisions).tolist()
+    true_claims = entry.claims.true_at(asked.alternative)
+    alpha, power = entry.followed.chance(true_claims)[:2].tolist()
     if not _SMALLEST < alpha < power < 1 - _SMALLEST:
         raise ValueError(
             f"{entry.name} has a type I error of {alpha:.3g} and a power of {power:.10g}. The best possible "
@@ -98,7 +99,7 @@ def gap(entry: Design | Contender, *, weights: Mapping[float, float] | None = No
         # The design itself meets the requirements, so they lie at the very edge of what its looks allow.
         bound = failure.bound if failure.bound < float("inf") else float(design.looks[0])
     note = (
-        f"Only “{entry.right_decisions[0]}” counts as a finding here: the best design is one-sided."
+        f"Only “{true_claims[0]}” counts as a claim here: the best design is one-sided."
         if len(entry.sides) == 2
         else ""
     )

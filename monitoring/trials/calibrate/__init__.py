@@ -3,30 +3,34 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from monitoring.arrays import Floats
+from monitoring.arrays import Floats, floats
 from monitoring.frequentist.families import SPENDING_FAMILIES
 from monitoring.inference.checks import check_between
 from monitoring.trials.calibrate.search import within
 from monitoring.trials.calibrate.shapes import SHAPES, power_curve, shape_parameter, spend
-from monitoring.trials.calibrate.tables import TabledRegions, Tables
+from monitoring.trials.calibrate.tables import TabledRegions
 from monitoring.trials.calibrate.target import Curve, Progress, Target, target_of
-from monitoring.trials.design import Control, Design, characteristics
 from monitoring.trials.evaluate import OperatingCharacteristics
 from monitoring.trials.fields import listing, number, quoted
-from monitoring.trials.planning import scenarios
+from monitoring.trials.planning import Control, scenarios
+from monitoring.trials.simulate import characteristics
 from monitoring.trials.specification import Specification
+from monitoring.trials.worst_case import WorstCase, upper_limit
+
+if TYPE_CHECKING:
+    from monitoring.trials.design import Design
 
 
 class UnattainableError(ValueError):
     """No design meets the requirements. `nearest` is the one that comes closest."""
 
-    def __init__(self, message: str, nearest: Design) -> None:
+    def __init__(self, message: str, nearest: "Design") -> None:
         super().__init__(message)
         self.nearest = nearest
 
@@ -41,63 +45,69 @@ class Calibration:
     `threshold` is the last look's, and `thresholds` has one for each look at which the moved rules apply.
     """
 
-    design: Design
-    decisions: tuple[str, ...]
+    design: "Design"
     alpha: float
     threshold_name: str
     thresholds: tuple[float, ...]
     notes: tuple[str, ...]
-    characteristics: OperatingCharacteristics = field(repr=False)
-    tables: Tables = field(repr=False)
+    worst: WorstCase
+    target: Target = field(repr=False)
+
+    @property
+    def decisions(self) -> tuple[str, ...]:
+        return self.target.decisions
 
     @property
     def threshold(self) -> float:
         return self.thresholds[-1]
 
-    @cached_property
-    def _errors(self) -> Floats:
-        return self.characteristics.chance(self.decisions)
-
     @property
     def error(self) -> float:
-        return float(self._errors.max())
+        return self.worst.error
+
+    @property
+    def error_limit(self) -> float:
+        """The number that is held to `alpha`: the upper 95% limit of a simulated error, or an exact error."""
+        return upper_limit(self.error, self.design.regions)
 
     @property
     def truth(self) -> float:
-        return float(self.characteristics.truths[self._errors.argmax()])
+        return self.worst.truth
 
     @property
     def control(self) -> float | None:
-        worst = float(self.characteristics.controls[self._errors.argmax()])
-        return worst if self.design.endpoint.needs_control else None
+        return self.worst.control if self.design.endpoint.needs_control else None
 
     @property
     def method(self) -> str:
-        return self.characteristics.method
+        return self.followed(floats([self.truth]), floats([self.worst.control])).method
 
     def followed(self, truths: Floats, controls: Floats) -> OperatingCharacteristics:
         """Results with every rule followed, from what the search has already computed."""
-        return characteristics(TabledRegions(self.design.specification, self.tables), truths, controls)
+        return characteristics(TabledRegions(self.design.specification, self.target.tables), truths, controls)
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        """A row for each null: the `error`, and the `error_followed` if non-binding rules are obeyed too."""
-        held = followed = self.characteristics
-        if held.regions.ignored:
-            followed = self.followed(held.truths, held.controls)
-        controls = {} if self.control is None else {"control": held.controls}
-        errors = {"error": self._errors, "error_followed": followed.chance(self.decisions)}
-        return pd.DataFrame({"truth": held.truths} | controls | errors)
+        """A row for each null and the worst: the `error`, and `error_followed` with every stop obeyed."""
+        specification, nulls = self.design.specification, self.target.nulls.including(self.worst)
+        held = followed = nulls.errors(self.target.regions(specification))
+        if self.target.overruled:
+            followed = nulls.errors(TabledRegions(specification, self.target.tables))
+        controls = {} if self.control is None else {"control": nulls.controls}
+        return pd.DataFrame({"truth": nulls.truths} | controls | {"error": held, "error_followed": followed})
 
     def summary(self) -> str:
         """The answer in a sentence."""
-        first, last = number(self.thresholds[0]), number(self.threshold)
+        nulls, first, last = self.target.nulls, number(self.thresholds[0]), number(self.threshold)
         setting = f"set to {last}" if len(set(self.thresholds)) == 1 else f"going from {first} to {last}"
-        control = "" if self.control is None else f" with control at {self.control:g}"
-        worst = "at most " * (len(self._errors) > 1)
+        several = len(nulls.truths) > 1
+        error = f"at most {self.error:.4g}, reached" if several else f"{self.error:.4g}"
+        chance = f"the chance of {quoted(self.decisions)}"
+        if any(nulls.claims.false_at(truth) != self.decisions for truth in nulls.truths.tolist()):
+            chance = f"the chance of a false claim of {quoted(self.decisions)}"
+        control = "" if self.control is None else f" with control at {self.control:.4g}"
         return (
-            f"With the {self.threshold_name} {setting}, the chance of {quoted(self.decisions)} is {worst}"
-            f"{self.error:.4g}, {'reached ' * bool(worst)}at θ = {self.truth:g}{control}; "
+            f"With the {self.threshold_name} {setting}, {chance} is {error} at θ = {self.truth:g}{control}; "
             f"α is {number(self.alpha)}."
         )
 
@@ -107,7 +117,7 @@ def check_chance(name: str, value: float) -> None:
 
 
 def calibration(
-    design: Design,
+    design: "Design",
     decisions: str | Sequence[str] | None = None,
     *,
     alpha: float,
@@ -121,10 +131,16 @@ def calibration(
 ) -> Calibration:
     """See `Design.calibration`. On counts, a threshold `near` the answer saves time and changes nothing."""
     check_chance("alpha", alpha)
-    target = target_of(design, decisions, truth, control, criterion)
+    if (least := upper_limit(0.0, design.regions)) > alpha:
+        raise ValueError(
+            f"alpha is {number(alpha)}, but this design is simulated, and its simulated trials cannot show "
+            f"that an error is under {least:.2g}."
+        )
+    target = target_of(design.question, decisions, truth, control, criterion)
     dial, alpha = target.dial, float(alpha)
     parameter = shape_parameter(dial, shape, parameter)
-    notes = [dial.describe(), *_counting(target, design.specification)]
+    notes = [dial.describe(), *_counting(target, design.specification), *_coverage(target)]
+    worst = None
     curve = power_curve(dial, parameter) if shape == "bop2" else float
     if shape in SPENDING_FAMILIES:
         levels: float | Floats = spend(target, alpha, shape, parameter, progress)
@@ -133,9 +149,10 @@ def calibration(
         start = dial.current if near is None else near
         found = target.loosest(curve, alpha, start, progress=progress, close=near is not None)
         levels = curve(dial.current if found.slack else found.level)
+        worst = None if found.slack else found.worst
         if found.slack:
             notes.append(f"The error is under α whatever this {dial.scale.name} is, so it stays as it was.")
-    result = _finished(design, target, alpha, levels, notes)
+    result = _finished(design, target, alpha, levels, notes, worst)
     if _never_reached(result):
         nearest = _finished(design, target, alpha, curve(_nearest(target, curve, alpha)), notes)
         raise UnattainableError(
@@ -144,7 +161,7 @@ def calibration(
             f"{number(nearest.threshold)} and an error of {nearest.error:.4g}.",
             nearest.design,
         )
-    if not within(result.error, alpha):
+    if not within(result.error_limit, alpha):
         raise UnattainableError(
             f"α = {number(alpha)} cannot be met: {_obstacle(target)} The nearest design has a "
             f"{dial.scale.name} of {number(result.threshold)} and an error of {result.error:.4g} "
@@ -158,7 +175,7 @@ def _never_reached(result: Calibration) -> bool:
     """No error at the nulls may only mean that they are extreme, so the alternative is tried too."""
     if result.error:
         return False
-    design, regions = result.design, result.characteristics.regions
+    design, regions = result.design, result.target.regions(result.design.specification)
     usual = scenarios(design.specification, None, design.question.control)
     return not characteristics(regions, *usual).chance(result.decisions).any()
 
@@ -181,8 +198,10 @@ def _obstacle(target: Target) -> str:
 
 def _counting(target: Target, specification: Specification) -> list[str]:
     """Which other rules count towards the error."""
-    others = {i: r.decision for i, r in enumerate(specification.rules) if r.decision not in target.decisions}
-    ignored, binding = sorted(target.ignored), sorted(others.keys() - target.ignored)
+    others = {
+        index: specification.rules[index].decision for index in specification.futility_stops(target.decisions)
+    }
+    ignored, binding = sorted(target.overruled), sorted(others.keys() - target.overruled)
     shared = {others[index] for index in ignored} & {others[index] for index in binding}
 
     def stop(positions: list[int]) -> str:
@@ -194,23 +213,27 @@ def _counting(target: Target, specification: Specification) -> list[str]:
     return notes + [f"The error holds only if {stop(binding)} is obeyed: it is binding."] * bool(binding)
 
 
+def _coverage(target: Target) -> list[str]:
+    """Say over which control values the error holds, and what is held where trials are simulated."""
+    controls, notes = target.nulls.controls, []
+    if target.nulls.has_range:
+        notes.append(f"It holds at every true control value from {controls.min():g} to {controls.max():g}.")
+    if target.dial.specification.endpoint.space == "simulated":
+        notes.append("The error is simulated, so it is its upper 95% limit that is held to α.")
+    return notes
+
+
 def _finished(
-    design: Design, target: Target, alpha: float, levels: float | Floats, notes: list[str]
+    design: "Design",
+    target: Target,
+    alpha: float,
+    levels: float | Floats,
+    notes: list[str],
+    worst: WorstCase | None = None,
 ) -> Calibration:
     """The design as its file would give it, evaluated."""
     dial = target.dial
-    new = design.replace(rules=dial.set(levels).rules)
-    if dial.kind == "probability" and new.question.null != design.question.null:
-        new = new.replace(planning=new.to_dict().get("planning", {}) | {"null": design.question.null})
-    thresholds = np.broadcast_to(levels, design.looks.shape)[dial.looks]
-    results = target.results(TabledRegions(new.specification, target.tables, target.ignored))
-    return Calibration(
-        new,
-        target.decisions,
-        alpha,
-        dial.scale.name,
-        tuple(thresholds.tolist()),
-        tuple(notes),
-        results,
-        target.tables,
-    )
+    new = design.replace(rules=dial.set(levels).rules, planning=dial.specification.planning)
+    thresholds = tuple(np.broadcast_to(levels, design.looks.shape)[dial.looks].tolist())
+    worst = worst or target.nulls.worst(target.regions(new.specification))
+    return Calibration(new, alpha, dial.scale.name, thresholds, tuple(notes), worst, target)

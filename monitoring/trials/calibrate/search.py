@@ -12,6 +12,7 @@ from monitoring.arrays import Floats
 from monitoring.trials.calibrate.dial import Scale
 from monitoring.trials.calibrate.jumps import Jumps
 from monitoring.trials.calibrate.tables import Disputed, TabledRegions, disputed
+from monitoring.trials.worst_case import WorstCase
 
 # On the scale of z: how far a continuous threshold may be rounded, and the width of a bracket within which
 # the states of a count are listed one by one.
@@ -27,13 +28,15 @@ _AIMED = 4
 class Found:
     """`level` holds the error unless `holds` is false; `slack` says that every level does.
 
-    `next_error` is the error just on the loose side of `level`.
+    `next_error` is the error just on the loose side of `level`. `worst` is the greatest error at `level`
+    over a range of control values, where that has been found.
     """
 
     level: float
     holds: bool = True
     slack: bool = False
     next_error: float = np.nan
+    worst: WorstCase | None = None
 
 
 @dataclass

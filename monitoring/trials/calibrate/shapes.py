@@ -65,7 +65,7 @@ def spend(target: Target, alpha: float, family: str, parameter: float, progress:
     forecasts = {i for i, rule in enumerate(rules) if isinstance(rule, PredictiveRule)} - set(dial.moved)
     if any(rules[index].decision in target.decisions for index in forecasts):
         raise ValueError("A spending function cannot share α with a predictive rule for the same decision.")
-    early = replace(target, ignored=target.ignored | forecasts)
+    early = replace(target, overruled=target.overruled | forecasts)
     levels, start = np.full(len(sizes), dial.scale.never), dial.current
     allowances = spent(family, parameter, alpha, (sizes[looks] / sizes[looks[-1]]).tolist())
     for done, (look, allowance) in enumerate(zip(looks, allowances, strict=True)):

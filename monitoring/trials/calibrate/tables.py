@@ -68,10 +68,10 @@ class TabledRegions(Regions):
         self,
         specification: Specification,
         tables: Tables,
-        ignored: Collection[int] = (),
+        overruled: Collection[int] = (),
         through: int | None = None,
     ) -> None:
-        super().__init__(specification, ignored)
+        super().__init__(specification, overruled)
         self.tables, self.whole = tables, through in (None, self.last)
         if through is not None:
             self.sizes, self.frames, self.last = (
@@ -82,7 +82,7 @@ class TabledRegions(Regions):
 
     @cached_property
     def _followed(self) -> Regions:
-        return self if self.whole and not self.ignored else TabledRegions(self.specification, self.tables)
+        return self if self.whole and not self.overruled else TabledRegions(self.specification, self.tables)
 
     @cached_property
     def conditions(self) -> list[list[Condition]]:

@@ -9,15 +9,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from monitoring.arrays import Floats, floats
+from monitoring.choices import ChoiceNeededError
 from monitoring.trials.calibrate.dial import Dial, dial_for
-from monitoring.trials.calibrate.search import Found, Search
+from monitoring.trials.calibrate.search import Found, Search, within
 from monitoring.trials.calibrate.tables import TabledRegions, Tables
-from monitoring.trials.design import Control, Design, characteristics
-from monitoring.trials.endpoints.two_arm_binary import TwoArmBinary
-from monitoring.trials.evaluate import OperatingCharacteristics
+from monitoring.trials.claims import asserted, claim_names, claims_of
 from monitoring.trials.fields import listing
-from monitoring.trials.planning import scenarios
+from monitoring.trials.planning import Control, Question, numbers_in, question, scenarios
 from monitoring.trials.regions import Regions
+from monitoring.trials.specification import Specification
+from monitoring.trials.worst_case import Nulls, upper_limit, usual_controls
 
 # Called with the share of the work that is done, and a few words on what is being tried.
 Progress = Callable[[float, str], None]
@@ -27,17 +28,19 @@ Curve = Callable[[float], float | Floats]
 
 @dataclass(frozen=True)
 class Target:
-    """What is calibrated: the verdicts, the nulls, the dial, and the rules that do not count."""
+    """What is calibrated: the claims and their nulls, the dial, and the stops that are taken as overruled."""
 
-    decisions: tuple[str, ...]
-    truths: Floats
-    controls: Floats
+    nulls: Nulls
     dial: Dial
-    ignored: frozenset[int]
+    overruled: frozenset[int]
     tables: Tables = field(default_factory=Tables)
 
-    def results(self, regions: Regions) -> OperatingCharacteristics:
-        return characteristics(regions, self.truths, self.controls)
+    @property
+    def decisions(self) -> tuple[str, ...]:
+        return self.nulls.claims.decisions
+
+    def regions(self, specification: Specification, through: int | None = None) -> TabledRegions:
+        return TabledRegions(specification, self.tables, self.overruled, through)
 
     def loosest(
         self,
@@ -49,70 +52,110 @@ class Target:
         *,
         close: bool = False,
     ) -> Found:
+        """Return the loosest level that holds `alpha` over the whole of each range of control values.
+
+        A level is found for a set of nulls. If the error then peaks above `alpha` somewhere else, that null
+        joins the set and the search goes on.
+        """
+
         @lru_cache(maxsize=8)
         def regions_at(level: float) -> TabledRegions:
-            return TabledRegions(self.dial.set(levels(level)), self.tables, self.ignored, through)
+            return self.regions(self.dial.set(levels(level)), through)
+
+        def held(error: float) -> float:
+            # An interim allowance only shapes the thresholds, so it is the total whose limit is held.
+            return upper_limit(error, regions_at(start)) if through is None else error
 
         tried = count()
 
         def error_of(regions: Regions) -> float:
             if progress:
                 progress(1 - 0.85 ** next(tried), "Trying thresholds")
-            return float(self.results(regions).chance(self.decisions).max())
+            return held(float(nulls.errors(regions).max()))
 
-        search = Search(self.dial.scale, regions_at, error_of, alpha, self.truths, self.controls)
-        return search.loosest(start, close=close)
+        nulls = self.nulls.filled(regions_at(start))
+        if self.dial.specification.endpoint.space == "simulated" and self.nulls.has_range:
+            # Each null costs a simulation of its own, so only those that prove the worst are searched.
+            nulls = Nulls(nulls.claims, np.empty(0), np.empty(0)).including(nulls.worst(regions_at(start)))
+        while True:
+            search = Search(self.dial.scale, regions_at, error_of, alpha, nulls.truths, nulls.controls)
+            found = search.loosest(start, close=close)
+            if not (found.holds and self.nulls.has_range):
+                return found
+            worst = self.nulls.worst(regions_at(found.level))
+            if within(held(worst.error), alpha) or nulls.including(worst) is nulls:
+                return replace(found, worst=worst)
+            nulls, start, close = nulls.including(worst), found.level, True
 
 
 def target_of(
-    design: Design,
+    asked: Question,
     decisions: str | Sequence[str] | None,
     truth: ArrayLike | None,
     control: Control,
     criterion: int | None = None,
 ) -> Target:
-    """The request with its defaults filled in, checked."""
-    specification, rules = design.specification, design.specification.rules
+    """Return the request with its defaults filled in, checked."""
+    specification, rules = asked.specification, asked.specification.rules
     named = [decisions] if isinstance(decisions, str) else decisions
-    names = tuple(dict.fromkeys(design.question.decisions if named is None else named))
+    names = tuple(dict.fromkeys(asked.decisions if named is None else named))
     if not names:
-        raise ValueError(f"decisions is empty; name one or more of {listing(design.decisions)}.")
+        raise ValueError(f"decisions is empty; name one or more of {listing(specification.decisions)}.")
     for name in names:
-        design.regions.decision_index(name)
+        specification.decision_index(name)
+    specification = with_claims(specification, names)
+    claimed = {*names, *claim_names(specification)}
     if specification.otherwise not in names:
-        dial = dial_for(specification, names, criterion)
-        ignored = specification.optional_rules(names)
-    elif any(rule.decision in names for rule in rules):
+        dial, overruled = dial_for(specification, names, criterion), specification.non_binding_stops(claimed)
+    elif any(rule.decision == specification.otherwise for rule in rules):
         raise ValueError(
             f"“{specification.otherwise}” is also the ending of an undecided trial, so a stricter rule "
             "would not make it rarer. Give that ending (otherwise) a name of its own."
         )
     else:
         # The ending of an undecided trial is made rarer by stopping more often for anything else.
-        binding = tuple(rule.model_copy(update={"binding": True}) for rule in rules)
-        dial = dial_for(specification.model_copy(update={"rules": binding}), design.decisions, criterion)
-        dial, ignored = replace(dial, scale=replace(dial.scale, sign=-dial.scale.sign, never=None)), []
-    control = design.question.control if control is None else control
-    if truth is None:
-        truth = _possible(design, _default_nulls(design, names), control)
-    truths, controls = scenarios(specification, truth, control)
-    return Target(names, truths, controls, dial, frozenset(ignored))
+        binding = tuple(rule.model_copy(update={"binding": rule.decision not in names}) for rule in rules)
+        others = [name for name in specification.decisions if name not in names] or list(names)
+        dial = dial_for(specification.model_copy(update={"rules": binding}), others, criterion)
+        dial, overruled = replace(dial, scale=replace(dial.scale, sign=-dial.scale.sign, never=None)), []
+    return Target(_nulls(specification, names, truth, control), dial, frozenset(overruled))
 
 
-def _default_nulls(design: Design, decisions: tuple[str, ...]) -> list[float]:
-    """The design's null; for other verdicts than its findings, the edges of what they claim."""
-    specification, asked = design.specification, design.question
-    claims = [rule.claim(specification) for rule in specification.rules if rule.decision in decisions]
-    edges = sorted({float(end) for claim in claims for end in claim or () if np.isfinite(end)})
-    if set(decisions) <= set(asked.decisions):
-        two_edged = any(claim and np.isfinite(claim).all() for claim in claims)
-        return edges if two_edged and specification.planning.null is None else [asked.null]
-    return edges or [asked.alternative]
+def with_claims(specification: Specification, decisions: tuple[str, ...]) -> Specification:
+    """Return the design with these decisions as its claims, if it has left its claims open."""
+    try:
+        claim_names(specification)
+    except ChoiceNeededError:
+        planning = specification.planning.model_copy(update={"claims": decisions})
+        return specification.model_copy(update={"planning": planning})
+    return specification
 
 
-def _possible(design: Design, nulls: list[float], control: Control) -> list[float]:
-    """At a low or a high control rate, θ may be unable to reach one of two margins."""
-    if len(nulls) == 1 or not isinstance(endpoint := design.endpoint, TwoArmBinary):
-        return nulls
-    rates = scenarios(design.specification, endpoint.scale.no_effect, control)[1]
-    return [null for null in nulls if endpoint.possible(floats(null), rates).any()] or nulls
+def _nulls(
+    specification: Specification, decisions: tuple[str, ...], truth: ArrayLike | None, control: Control
+) -> Nulls:
+    asked, endpoint = question(specification), specification.endpoint
+    given = None if truth is None else numbers_in("truth", truth)
+    if not set(decisions) <= set(asked.decisions):
+        # The chance of a stop that is no claim, such as futility, is held at its own margin, or else at the
+        # alternative.
+        claims = asserted(specification, decisions)
+    elif given is None:
+        claims = asked.claims.only(decisions)
+    else:
+        claims = claims_of(specification, float(given[np.abs(given - asked.alternative).argmin()]))
+        claims = claims.only(decisions)
+    truths = floats(claims.margins or [asked.alternative]) if given is None else given
+    if not endpoint.needs_control or (given is not None and control is not None):
+        return Nulls(claims, *scenarios(specification, truths, control))
+    controls = usual_controls(asked) if control is None else numbers_in("control", control)
+    scenarios(specification, endpoint.scale.no_effect, controls)
+    nulls = Nulls.possible(claims, endpoint, truths, controls)
+    if (
+        not len(nulls.truths)
+        or (control is not None and not np.isin(controls, nulls.controls).all())
+        or (given is not None and not np.isin(truths, nulls.truths).all())
+    ):
+        # A value that the user gave is in no possible pair, and this says why.
+        scenarios(specification, truths, controls)
+    return nulls

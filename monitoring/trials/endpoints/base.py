@@ -95,6 +95,10 @@ class Endpoint(Model, ABC):
     def check_truths(self, truths: Floats, controls: Floats) -> None:
         self.scale.check(truths)
 
+    def possible(self, truth: Floats, control: Floats) -> Booleans:
+        """Return whether θ can be `truth` when the control arm's true value is `control`."""
+        return np.ones(np.broadcast_shapes(truth.shape, control.shape), dtype=bool)
+
     def planned(self, sizes: Floats) -> Statistic:
         """The statistic at looks of these sizes, with the planned allocation and no outcomes filled in."""
         return Statistic(sizes)

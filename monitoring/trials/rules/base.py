@@ -16,7 +16,7 @@ from monitoring.trials.priors import Prior, describe_prior
 from monitoring.trials.statistic import Statistic
 
 Direction = Literal["above", "below"]
-Claim = tuple[float, float]
+Interval = tuple[float, float]
 Thresholds = float | tuple[float, ...]
 
 
@@ -60,14 +60,13 @@ class Rule(Model, ABC):
     def clause(self, setting: Setting) -> str:
         """When the rule holds, in words that follow "if"."""
 
-    def claim(self, setting: Setting) -> Claim | None:
+    def claim(self, setting: Setting) -> Interval | None:
         """The interval of θ that a verdict by this rule asserts, if it names one."""
         return None
 
     def side(self, setting: Setting) -> int:
         """1 if the rule speaks for a large θ, -1 for a small one, and 0 for neither."""
-        low, high = self.claim(setting) or (0, 0)
-        return int(high == np.inf) - int(low == -np.inf)
+        return side_of_interval(self.claim(setting) or (0, 0))
 
     def check(self, setting: Setting) -> None:
         """Raise a ValueError if the rule does not fit the design."""
@@ -92,6 +91,9 @@ class Rule(Model, ABC):
         if (strays := own[sizes[positions] != own]).size:
             raise ValueError(f"looks holds {number(strays[0])}, which is not one of the design's looks")
         return positions
+
+    def applies_at_last_look(self, sizes: Floats) -> bool:
+        return len(sizes) - 1 in self.positions(sizes)
 
     def by_look(self, values: Thresholds | Floats, sizes: Floats, key: str = "a threshold") -> Floats:
         """One threshold for each of the design's looks, NaN where the rule is idle."""
@@ -139,5 +141,10 @@ def check_inside(endpoint: Endpoint, **values: float) -> None:
             raise ValueError(f"{key} is {number(value)}, but the {scale.name} is {scale.describe_range()}")
 
 
-def side_of(value: float, direction: Direction) -> Claim:
+def side_of(value: float, direction: Direction) -> Interval:
     return (value, np.inf) if direction == "above" else (-np.inf, value)
+
+
+def side_of_interval(interval: Interval) -> int:
+    """Return 1 for all values above a margin, -1 for all below one, and 0 for those between two."""
+    return int(interval[1] == np.inf) - int(interval[0] == -np.inf)

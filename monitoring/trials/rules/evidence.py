@@ -12,9 +12,9 @@ from monitoring.trials.conditions import Condition, Parts, Sense, monotone
 from monitoring.trials.endpoints.base import Endpoint
 from monitoring.trials.fields import Number, PerLook, Probability, number
 from monitoring.trials.rules.base import (
-    Claim,
     Direction,
     Forecast,
+    Interval,
     Rule,
     Setting,
     check_inside,
@@ -82,7 +82,7 @@ class BayesFactorRule(Rule):
             f"is at least {describe_thresholds(self.bayes_factor)}"
         )
 
-    def claim(self, setting: Setting) -> Claim:
+    def claim(self, setting: Setting) -> Interval:
         return side_of(self.null, self.direction)
 
 
@@ -128,7 +128,7 @@ class SprtRule(Rule):
             f"α = {number(self.alpha)} and a power of {number(self.power)}"
         )
 
-    def claim(self, setting: Setting) -> Claim:
+    def claim(self, setting: Setting) -> Interval:
         if self.sprt == "alternative":
             return side_of(self.null, "above" if self.alternative > self.null else "below")
         return side_of(self.alternative, "below" if self.alternative > self.null else "above")

@@ -11,9 +11,9 @@ from monitoring.trials.endpoints.base import Endpoint, ratio_or
 from monitoring.trials.endpoints.estimated import Estimated
 from monitoring.trials.fields import Number, PerLook, number
 from monitoring.trials.rules.base import (
-    Claim,
     Direction,
     Forecast,
+    Interval,
     Rule,
     Setting,
     check_inside,
@@ -113,7 +113,7 @@ class FixedRule(Rule):
         rises = self.key.startswith("z") or setting.endpoint.rises
         return 1 if (self._direction == "above") == rises else -1
 
-    def claim(self, setting: Setting) -> Claim | None:
+    def claim(self, setting: Setting) -> Interval | None:
         if self.null is None and not self.key.startswith("z"):
             return None
         return side_of(self._null(setting.endpoint), "above" if self.side(setting) > 0 else "below")

@@ -14,7 +14,7 @@ from monitoring.frequentist.families import POWER_FAMILIES
 from monitoring.trials.conditions import Condition
 from monitoring.trials.fields import Name, Number, Probability, number
 from monitoring.trials.looks import Looks, look_sizes
-from monitoring.trials.rules.base import Claim, Direction, Forecast, Rule, Setting, check_inside, side_of
+from monitoring.trials.rules.base import Direction, Forecast, Interval, Rule, Setting, check_inside, side_of
 from monitoring.trials.rules.fixed import count_condition, z_condition
 
 
@@ -138,7 +138,7 @@ class BoundaryRule(SpendingRule):
             f"θ = {number(self.null)}, at {sides}-sided α = {number(self.alpha)}"
         )
 
-    def claim(self, setting: Setting) -> Claim:
+    def claim(self, setting: Setting) -> Interval:
         return side_of(self.null, self.direction)
 
 
@@ -182,6 +182,9 @@ class BetaSpendingRule(SpendingRule):
             f"the z-statistic falls short of the {self._family(SPENDING_FAMILIES[self.beta_spending])} "
             f"beta-spending boundary for “{self.partner}”, at a power of {number(self.power)}"
         )
+
+    def side(self, setting: Setting) -> int:
+        return -self._partner(setting).side(setting)
 
 
 def _futility_rules(setting: Setting, partner: str) -> list[BetaSpendingRule]:

@@ -15,13 +15,14 @@ from monitoring.trials.endpoints.base import Endpoint
 from monitoring.trials.fields import Chance, Model, Number, PerLook, listing, number
 from monitoring.trials.priors import Prior, beta_mixture, describe_prior, require_family
 from monitoring.trials.rules.base import (
-    Claim,
     Forecast,
+    Interval,
     Rule,
     Setting,
     check_inside,
     describe_thresholds,
     keep,
+    side_of_interval,
 )
 from monitoring.trials.statistic import Statistic
 
@@ -67,7 +68,7 @@ class Criterion(Model):
         return self
 
     @property
-    def region(self) -> Claim:
+    def region(self) -> Interval:
         low, high = self.between or (self.above, self.below)
         return -np.inf if low is None else low, np.inf if high is None else high
 
@@ -121,9 +122,10 @@ class PosteriorRule(Criterion, Rule):
         )
         return self.describe(self._symbol) + standard
 
-    def claim(self, setting: Setting) -> Claim:
+    def claim(self, setting: Setting) -> Interval:
         shift = 0.0 if self.standard is None else float(beta_mixture(self.standard).mean)
-        return self.region[0] + shift, self.region[1] + shift
+        low, high = (float(f"{end + shift:.15g}") if shift else end for end in self.region)
+        return low, high
 
 
 class CriteriaRule(Rule):
@@ -155,20 +157,23 @@ class CriteriaRule(Rule):
     def clause(self, setting: Setting) -> str:
         return listing([criterion.describe() for criterion in self.all])
 
-    def claim(self, setting: Setting) -> Claim:
-        """The region that must be the most certain; the others only qualify it.
+    def claim(self, setting: Setting) -> Interval:
+        """Assert the weakest of the criteria: a stricter margin only qualifies the claim.
 
-        Criteria from opposite sides, as in two one-sided tests, claim the interval between them.
+        Criteria from opposite sides, as in two one-sided tests, assert the interval between them. One from
+        the other side that need not even be more likely than not asserts nothing.
         """
-        ranked = sorted(self.all, key=lambda criterion: -float(np.max(criterion.probability)))
-        low, high = ranked[0].region
-        for other in ranked[1:]:
-            if np.min(other.probability) > 0.5 and low < other.region[1] and other.region[0] < high:
-                low, high = (
-                    other.region[0] if low == -np.inf else low,
-                    other.region[1] if high == np.inf else high,
-                )
-        return low, high
+        lead = max(self.all, key=lambda criterion: float(np.max(criterion.probability))).region
+        regions = [
+            one.region
+            for one in self.all
+            if side_of_interval(one.region) == side_of_interval(lead)
+            or (np.min(one.probability) > 0.5 and lead[0] < one.region[1] and one.region[0] < lead[1])
+        ]
+        return (
+            min((low for low, _ in regions if low > -np.inf), default=-np.inf),
+            max((high for _, high in regions if high < np.inf), default=np.inf),
+        )
 
     def _moved_fields(self, sizes: Floats, kept: Booleans) -> dict[str, Any]:
         moved = [one.model_copy(update={"probability": keep(one.probability, kept)}) for one in self.all]

@@ -10,7 +10,7 @@ from monitoring import limits
 from monitoring.arrays import Floats, Integers, floats
 from monitoring.trials.conditions import Condition
 from monitoring.trials.fields import Chance, Name, PerLook, listing
-from monitoring.trials.rules.base import Claim, Forecast, Rule, Setting, Thresholds, describe_thresholds
+from monitoring.trials.rules.base import Forecast, Interval, Rule, Setting, Thresholds, describe_thresholds
 
 
 class PredictiveRule(Rule):
@@ -42,7 +42,7 @@ class PredictiveRule(Rule):
         return super().by_look(values, sizes, key)
 
     def _final_rules(self, setting: Setting) -> list[Rule]:
-        return [rule for rule in setting.rules if len(setting.sizes) - 1 in rule.positions(setting.sizes)]
+        return [rule for rule in setting.rules if rule.applies_at_last_look(setting.sizes)]
 
     def check(self, setting: Setting) -> None:
         super().check(setting)
@@ -76,6 +76,14 @@ class PredictiveRule(Rule):
             f"{'under' if self.over is None else 'over'} {describe_thresholds(self._thresholds)}"
         )
 
-    def claim(self, setting: Setting) -> Claim | None:
+    def claim(self, setting: Setting) -> Interval | None:
         foreseen = [rule for rule in self._final_rules(setting) if rule.decision == self.predictive]
         return foreseen[0].claim(setting) if self.over is not None and len(foreseen) == 1 else None
+
+    def side(self, setting: Setting) -> int:
+        """Take the side of the ending that has become likely, or the other side of one that is unlikely."""
+        final = self._final_rules(setting)
+        foreseen = {rule.side(setting) for rule in final if rule.decision == self.predictive}
+        sides = foreseen or {-rule.side(setting) for rule in final}
+        side = sides.pop() if len(sides) == 1 else 0
+        return -side if self.over is None else side

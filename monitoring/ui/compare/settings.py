@@ -183,13 +183,14 @@ def _planned(design: Design, controls: Controls) -> Design:
         planning["control"] = controls.number(label, low, high, value, key=f"control{value:g}", step=step)
     if all(getattr(asked, key) == value for key, value in planning.items()):
         return design
-    return design.replace(planning=design.to_dict().get("planning", {}) | planning)
+    return design.with_planning(**planning)
 
 
 def _boundary_options(design: Design, kinds: list[str], controls: Controls) -> dict[str, Any]:
     options: dict[str, Any] = {}
     bounded = any(kind in BOUNDARIES for kind in kinds)
-    if design.endpoint.kind == "binary" and controls.toggle(
+    has_exact_form = design.endpoint.kind == "binary" and (bounded or "fixed-size" in kinds)
+    if has_exact_form and controls.toggle(
         "Exact binomial bounds", key="exact", help="Counts whose true error is at most the nominal one."
     ):
         options["exact"] = True
@@ -234,4 +235,6 @@ def chosen_settings(design: Design, panel: DeltaGenerator, notices: DeltaGenerat
     planned = design
     with refusals(notices):
         planned = _planned(design, more)
+    if planned.wrong_side:
+        raise ValueError(planned.wrong_side)
     return Settings(planned, (*kinds, *_saved_designs(design, panel, notices)), options, shapes)

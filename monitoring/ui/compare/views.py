@@ -64,7 +64,7 @@ def summary_table(comparison: Comparison) -> None:
         "maximum_n": ("Maximum", number),
         "futility": ("Futility stops", str),
     }
-    if all(row["futility"] != "non-binding" for row in rows):
+    if all(row["futility"] == "none" for row in rows):
         del columns["alpha_overruled"]
     cells = ([written(row[key]) for key, (_, written) in columns.items()] for row in rows)
     small_table([title for title, _ in columns.values()], cells)
@@ -75,7 +75,7 @@ def thresholds(comparison: Comparison) -> None:
     lines = (
         f"- **{escape(it.name)}:** {escape(it.thresholds)}" for it in comparison.contenders if it.thresholds
     )
-    st.markdown("\n".join(["The thresholds for a finding, in full:", *lines]))
+    st.markdown("\n".join(["The thresholds for a claim, in full:", *lines]))
 
 
 def power_and_size(comparison: Comparison) -> str:
@@ -108,12 +108,12 @@ def boundaries(comparison: Comparison) -> str:
     scale = offered[_pills("scale", list(offered))]
     show(boundaries_chart(comparison, scale, height=_HEIGHT), "comparison-boundaries")
     if scale == "cumulative_alpha":
-        st.caption("The chance of a false finding by each look, with non-binding futility stops overruled.")
+        st.caption("The chance of a false claim by each look, with non-binding futility stops overruled.")
         return comparison.trade_off[0]
     table, control = boundary_scales(*comparison.contenders), comparison.contenders[0].control
     captions = {
         "Each point is the least extreme result that stops the trial.": True,
-        "Dashed lines are stops without a finding.": not table["finding"].all(),
+        "Dashed lines are stops without a claim.": not table["finding"].all(),
         "Fine teeth are smoothed; the CSV has every look.": len(table["n"]) > DRAWN_POINTS,
         "The p-value is that of z, with no adjustment.": scale == "p_value",
         "The axis is stretched near 0 and 1.": scale == "posterior",

@@ -31,7 +31,7 @@ def _under_own_prior(design: Design) -> Assurance | str:
     def compute() -> Assurance | str:
         try:
             result = assurance(design)
-            _ = result.finding
+            _ = result.verdicts
         except ValueError as error:
             return str(error)
         return result
@@ -40,22 +40,28 @@ def _under_own_prior(design: Design) -> Assurance | str:
 
 
 def answer(design: Design) -> str:
-    """Markdown: the type I error, the power, and how often a finding is wrong under the design's prior."""
-    asked, found, correct = design.question, _errors(design), overview.correct_findings(design)
+    """Markdown: the type I error, the power, and how often a claim is wrong under the design's prior."""
+    asked, found = design.question, _errors(design)
+    false, true = asked.claims.false_at(found.null), asked.claims.true_at(asked.alternative)
     rate = "rate" if design.endpoint.space == "plane" else "mean"
     control = "" if asked.control is None else f" and the control {rate} {value_text(asked.control)}"
     error, power = (f"**{percent(chance)}**" for chance in (found.type_one, found.power))
-    if set(asked.decisions) == {"heads", "tails"} and asked.null == 0.5 and design.endpoint.kind == "binary":
+    if (
+        set(asked.decisions) == {"heads", "tails"}
+        and asked.nulls == [0.5]
+        and design.endpoint.kind == "binary"
+        and true
+    ):
         text = (
             f"A fair coin is called biased in {error} of trials (type I error). One with a "
-            f"{value_text(asked.alternative)} chance of heads is called {quoted(correct)} in {power} (power)."
+            f"{value_text(asked.alternative)} chance of heads is called {quoted(true)} in {power} (power)."
         )
     else:
-        verdict = "in" if correct == asked.decisions else f"it decides {quoted(correct)} in"
+        verdict = "in" if true == false else f"it decides {quoted(true)} in"
         text = (
-            f"If the {design.endpoint.scale.name} is {value_text(asked.null)}{control}, this design decides "
-            f"{quoted(asked.decisions)} in {error} of trials (type I error); if it is "
-            f"{value_text(asked.alternative)}, {verdict} {power} (power)."
+            f"If the {design.endpoint.scale.name} is {value_text(found.null)}{control}, this design decides "
+            f"{quoted(false)} in {error} of trials (type I error); if it is {value_text(asked.alternative)}, "
+            + (f"{verdict} {power} (power)." if true else "no claim is true, so there is no power.")
         )
     own = _under_own_prior(design)
     if not isinstance(own, str) and (wrong := own.finding.wrong) is not None:
@@ -68,16 +74,29 @@ def answer(design: Design) -> str:
 
 def errors_view(design: Design) -> list[str]:
     asked, specification = design.question, design.specification
-    unfollowed = specification.optional_rules(asked.decisions)
-    st.markdown("**At a fixed truth:** how often trials reach a finding.")
-    rows = {"Every rule followed": _errors(design)}
+    asked.check()
+    unfollowed = specification.futility_stops(asked.decisions)
+    st.markdown("**At a fixed truth:** how often trials reach a false claim, and a true one.")
+    rows = {"Every rule followed": named(design)}
     if unfollowed:
-        overruled = kept(design, "overruled", lambda: overview.errors(design, overrule=unfollowed))
         names = dict.fromkeys(f"“{specification.rules[index].decision}”" for index in unfollowed)
-        rows[f"With non-binding {listing(list(names))} overruled"] = overruled
+        rows[f"With {listing(list(names))} overruled"] = kept(
+            design, "overruled", lambda: overview.named_results(design, overrule=unfollowed)
+        )
+    places = [named(design).truths.tolist().index(null) for null in asked.nulls]
     small_table(
-        ["", f"Type I error, θ = {value_text(asked.null)}", f"Power, θ = {value_text(asked.alternative)}"],
-        [[label, chance_text(row.type_one), chance_text(row.power)] for label, row in rows.items()],
+        [
+            "",
+            *(f"Type I error, θ = {value_text(null)}" for null in asked.nulls),
+            f"Power, θ = {value_text(asked.alternative)}",
+        ],
+        [
+            [
+                label,
+                *map(chance_text, [*asked.claims.error(row)[places], overview.errors_in(design, row).power]),
+            ]
+            for label, row in rows.items()
+        ],
     )
     if nominal := kept(design, "nominal", lambda: overview.nominal_errors(design)):
         st.markdown("**Nominal and true error** of each boundary, with non-binding rules overruled.")
@@ -114,14 +133,16 @@ def errors_view(design: Design) -> list[str]:
 
 
 def _plane(design: Design) -> None:
-    null: pd.DataFrame = kept(design, "null line", lambda: overview.error_over_controls(design))
+    null: pd.DataFrame = kept(
+        design, "null line", lambda: overview.error_over_controls(design, _errors(design).null)
+    )
     text = f"**Over both true rates:** the chance of {quoted(design.question.decisions)}."
     if len(null):
         worst = null.iloc[int(null["chance"].argmax())]
         text += (
             f" Along the dashed null it is the type I error, which is highest, "
-            f"{chance_text(worst['chance'])}, at a control rate of {worst['control']:g} (in steps of 0.01)."
+            f"{chance_text(worst['chance'])}, at a control rate of {worst['control']:.3g}."
         )
     st.markdown(text)
-    show(rates_chart(kept(design, "plane", lambda: overview.finding_over_rates(design)), null), "rates")
+    show(rates_chart(kept(design, "plane", lambda: overview.claims_over_rates(design)), null), "rates")
     show(null_error_chart(null), "type-one-error")

@@ -34,7 +34,8 @@ def _curves(design: Design, points: int = 81) -> OperatingCharacteristics:
 
 
 def _marks(design: Design) -> dict[str, float]:
-    return {"null": design.question.null, "alternative": design.question.alternative}
+    asked = design.question
+    return {} if asked.doubt else {"null": asked.null, "alternative": asked.alternative}
 
 
 def _result_line(design: Design) -> str:
@@ -117,7 +118,7 @@ def _estimates(design: Design) -> list[str]:
     table = kept(design, "estimation", result.estimation)
     # Where symmetry makes the bias 0, only rounding is left.
     table = table.assign(bias=table["bias"].mask(table["bias"].abs() < 1e-10 * table["mse"] ** 0.5, 0))
-    at = table[table["truth"].isin(_marks(design).values())]
+    at = table[table["truth"].isin([design.question.null, design.question.alternative])]
     scale = " Bias, error and width are those of the log ratio." * design.endpoint.scale.logarithmic
     coverage = " and ".join(
         f"{percent(share)} of trials at {value_text(truth)}"

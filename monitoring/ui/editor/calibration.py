@@ -11,7 +11,7 @@ from monitoring.ui.trial import quoted
 
 def calibration(design: Design, *, disabled: bool) -> None:
     state, asked = st.session_state, design.question
-    notice = st.empty()
+    notice, over = st.empty(), " at every likely control value" if design.endpoint.needs_control else ""
     calibrated, summary = state.get("calibrated", (None, ""))
     if calibrated is design:
         notice.success(escape(summary))
@@ -24,12 +24,12 @@ def calibration(design: Design, *, disabled: bool) -> None:
             step=0.005,
             format="%g",
             key=key,
-            help=f"Finds the loosest threshold for {quoted(asked.decisions)} whose error is at most this.",
+            help=f"Finds the loosest threshold for {quoted(asked.decisions)} that holds this error{over}.",
         )
         clicked = st.button("Calibrate", key="calibrate", type="primary", disabled=disabled)
     if clicked:
         with refusals(notice), st.spinner("Calibrating…", show_time=True):
-            found = design.calibration(alpha=alpha, control=asked.control)
+            found = design.calibration(alpha=alpha)
             start_from(found.design)
             state["calibrated"] = found.design, " ".join([found.summary(), *found.notes])
             st.rerun()

@@ -147,6 +147,11 @@ class Form:
         bound = self.bind(name, words[chosen], lambda word: write(values[word]))
         self.place.selectbox(label, list(values), help=help, **bound)
 
+    def several(self, label: str, key: str, options: list[str], *, blank: str, help: str) -> None:
+        """Any of `options`. `blank` is what it means to choose none, which leaves the key out."""
+        bound = self.bind(key, list(self.value(key, [])), lambda chosen: self.put(key, chosen or None))
+        self.place.multiselect(label, options, placeholder=blank, help=help, wrap=True, **bound)
+
     def button(self, label: str, name: str, act: Callable[[], object], **options: Any) -> None:
         def clicked() -> None:
             act()

@@ -11,6 +11,7 @@ from monitoring.frequentist import BOUNDARIES, SPENDING_FAMILIES
 from monitoring.trials.design import Design
 from monitoring.trials.fields import plain
 from monitoring.trials.rules import RULES, rule_kind
+from monitoring.ui.claims import WHAT_A_CLAIM_IS
 from monitoring.ui.editor.draft import Table, draft
 from monitoring.ui.editor.form import Form
 from monitoring.ui.editor.looks import looks_form
@@ -55,7 +56,7 @@ def rules_form(form: Form, design: Design) -> None:
         top.button(
             ":material/delete:",
             "remove",
-            partial(rules.table.pop, index),
+            partial(_remove, rules.table, index),
             help="Remove this rule",
             disabled=only,
         )
@@ -74,19 +75,43 @@ def rules_form(form: Form, design: Design) -> None:
     st.selectbox(
         "Add a rule", list(kinds), None, placeholder="Add a rule…", label_visibility="collapsed", **bound
     )
+    form.table.setdefault("planning", {})
+    asked = design.question
+    form.within("planning").several(
+        "Decisions that are claims",
+        "claims",
+        list(_endings()),
+        blank="Choose the claims" if asked.doubt else f"As the rules imply: {', '.join(asked.decisions)}",
+        help=WHAT_A_CLAIM_IS,
+    )
 
 
 def ending_name(form: Form, label: str, key: str, default: str = "", **options: Any) -> None:
-    """A box for an ending's name. Rules that refer to a name follow it, once no other ending has it."""
+    """A box for an ending's name. Rules and claims follow the name, once no other ending has it."""
     old = form.value(key, default)
 
     def rename(new: str) -> None:
+        is_new = new not in _endings()
         form.put(key, new)
         if old not in _endings():
+            _carry_claims({old: new} if is_new else {})
             for rule in draft()["rules"]:
                 rule.update({name: new for name in ("predictive", "partner") if rule.get(name) == old})
 
     form.place.text_input(label, **options, **form.bind(key, old, rename))
+
+
+def _carry_claims(renamed: Mapping[str, str]) -> None:
+    """Let each claim follow its decision's new name, and drop any whose decision is gone."""
+    planning = draft().get("planning", {})
+    names = [renamed.get(name, name) for name in planning.pop("claims", [])]
+    if kept := [name for name in names if name in _endings()]:
+        planning["claims"] = kept
+
+
+def _remove(rules: list[Table], index: int) -> None:
+    rules.pop(index)
+    _carry_claims({})
 
 
 def _raise(rules: list[Table], index: int) -> None:

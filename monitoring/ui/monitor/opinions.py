@@ -27,6 +27,7 @@ _PARAMETERS = {
 def priors_panel(design: Design, result: Monitoring) -> None:
     top, own = st.container(), {}
     asked = design.question
+    asked.check()
     st.caption(
         f"The sceptic is centred on {number_text(asked.null)} and gives about 5% to values beyond "
         f"{number_text(asked.alternative)}; the enthusiast does the reverse. "
@@ -81,7 +82,8 @@ def predictive_panel(design: Design, result: Monitoring) -> None:
     if not chances:
         st.info("The last look has been reached, so there is nothing left to predict.")
         return
-    wanted = [name for name in design.question.hoped_for if name in chances] or list(chances)[:1]
+    hoped_for = () if design.question.doubt else design.question.hoped_for
+    wanted = [name for name in hoped_for if name in chances] or list(chances)[:1]
     st.markdown(
         f"Were the trial run on to {number(result.regions.sizes[-1])} {design.endpoint.unit}, the chance "
         f"that it would end in {quoted(wanted)} is **{percent(sum(chances[name] for name in wanted))}**."
@@ -98,13 +100,19 @@ def errors_panel(design: Design, result: Monitoring) -> None:
         st.info("The looks have fallen as planned, so the error rates are the design's own.")
         return
     asked = design.question
-    at_null = table[table["truth"] == asked.null].drop_duplicates("schedule")
-    planned, real = at_null[list(asked.decisions)].sum(axis=1)
-    control = "" if asked.control is None else f", with the control arm at {number(asked.control)}"
-    st.markdown(
-        f"With the looks as they fell, the chance of {quoted(asked.decisions)} at θ = {number(asked.null)} "
-        f"is **{real:.2%}**, against {planned:.2%} as planned{control}."
-    )
+    if not asked.doubt:
+        planned, real = (
+            max(
+                own[own["truth"] == null][list(asked.claims.false_at(null))].sum(axis=1).item()
+                for null in asked.nulls
+            )
+            for _, own in table.groupby(table.iloc[:, 0], sort=False)
+        )
+        control = "" if asked.control is None else f", with the control arm at {number(asked.control)}"
+        st.markdown(
+            f"With the looks as they fell, the type I error is **{real:.2%}**, against {planned:.2%} as "
+            f"planned{control}."
+        )
     results_table(table, design, "real-schedule")
     st.caption(
         "Later looks are taken as planned, and every rule as followed. These rates hold only if the timing "

@@ -59,10 +59,10 @@ class Frame:
             for key in _OWN:
                 st.session_state.pop(_PREFIX + key, None)
 
-    def _typed(self, where: Any, label: str, key: str, default: float, help: str) -> None:
+    def _typed(self, where: Any, label: str, key: str, default: str, help: str) -> None:
         """Left blank, the setting follows the design."""
         self._texts[key] = where.text_input(
-            label, "", 400, _PREFIX + key, help=help, placeholder=f"{default:g}", bind="query-params"
+            label, "", 400, _PREFIX + key, help=help, placeholder=default, bind="query-params"
         )
 
     def ask_error(self, *, power: bool = False) -> None:
@@ -75,7 +75,9 @@ class Frame:
         if power:
             self.request["power"] = second[0].number("Power", 0.01, 0.9999, 0.8, key="power", step=0.05)
             label = f"Alternative {endpoint.scale.name}"
-            self._typed(self._panel, label, "alternative", asked.alternative, "The θ that power is for.")
+            self._typed(
+                self._panel, label, "alternative", f"{asked.alternative:g}", "The θ that power is for."
+            )
         chosen = self._fold.multiselect(
             "Decisions that are errors",
             self.design.decisions,
@@ -86,25 +88,30 @@ class Frame:
         )
         if chosen:
             self.request["decisions"] = chosen
-        ranges = "The error must hold at each. Give one, a list, or a range such as 0.15 to 0.45."
-        null = target_of(self.design, chosen or None, None, None).truths[0]
+        ranges = "Where the error must hold. Give one value, a list, or a range such as 0.15 to 0.45."
+        nulls = target_of(asked, chosen or None, None, None).nulls
         self._typed(
             self._fold if power or endpoint.needs_control else self._panel,
             "Null values",
             "truth",
-            null,
+            ", ".join(f"{null:g}" for null in sorted(set(nulls.truths))),
             ranges,
         )
         if asked.control is not None:
             name = "rate" if endpoint.space == "plane" else "mean"
-            self._typed(self._panel, f"Control {name}s", "control", asked.control, ranges)
+            usual_range = f"{nulls.controls.min():g} to {nulls.controls.max():g}"
+            self._typed(self._panel, f"Control {name}s", "control", usual_range, ranges)
             if power:
                 self._typed(
-                    self._fold, f"Control {name} for power", "power_control", asked.control, "One value."
+                    self._fold,
+                    f"Control {name} for power",
+                    "power_control",
+                    f"{asked.control:g}",
+                    "One value.",
                 )
 
     def ask_shape(self) -> None:
-        dial = target_of(self.design, self.request.get("decisions"), None, None).dial
+        dial = target_of(self.design.question, self.request.get("decisions"), None, None).dial
         shapes = {SHAPES[shape]: shape for shape in shapes_for(dial)}
         if len(shapes) > 1 and len(dial.looks) > 1:
             help = "A spending function limits the error by each look. BOP2's is 1 − λ (n / N)^γ."

@@ -66,7 +66,9 @@ def _calibrated_tables(found: Calibration) -> None:
     st.subheader("The error at each null", anchor=False)
     words = {"error": "Error", "error_followed": "Error with every rule followed"}
     table = found.table.assign(**{key: found.table[key].map("{:.3%}".format) for key in words})
-    if not found.characteristics.regions.ignored:
+    if "control" in table:
+        table["control"] = table["control"].round(5)
+    if not found.target.overruled:
         table = table.drop(columns="error_followed")
     results_table(table.rename(columns=words), design, "errors")
 

@@ -1,0 +1,66 @@
+"""The question that a page asks when the current design does not say what it claims."""
+
+import streamlit as st
+
+from monitoring.choices import ChoiceNeededError
+from monitoring.trials.design import Design
+from monitoring.ui.current import adopt
+from monitoring.ui.text import escape, refusals
+
+WHAT_A_CLAIM_IS = (
+    "A claim asserts something about θ, as “success” does and a stop for futility does not. The type I error "
+    "is the chance of a false claim, and the power the chance of a true one."
+)
+
+
+def ask_for_claims(design: Design) -> None:
+    """Ask for whatever the type I error still needs, and keep the answer in the current design."""
+    try:
+        claims = design.question.decisions
+    except ChoiceNeededError:
+        _ask_which(design)
+    else:
+        _ask_where(design, claims[0])
+
+
+def _ask_which(design: Design) -> None:
+    st.info(f"**Which decisions are claims?** {WHAT_A_CLAIM_IS}", icon=":material/help:")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        chosen = [name for name in design.decisions if st.checkbox(escape(name), key=f"claim-{name}")]
+        st.button(
+            "These are the claims",
+            type="primary",
+            disabled=not chosen,
+            on_click=lambda: adopt(design.with_planning(claims=chosen)),
+        )
+
+
+def _ask_where(design: Design, claim: str) -> None:
+    scale, planning = design.endpoint.scale.name, design.specification.planning
+    st.info(
+        f"**At which {scale} is “{escape(claim)}” a false claim?** The design's rules do not say. Give that "
+        "null, and the alternative at which the power is wanted.",
+        icon=":material/help:",
+    )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        values = {
+            key: st.number_input(
+                f"{key.capitalize()} {scale}",
+                value=getattr(planning, key),
+                format="%g",
+                key=f"claim-{key}",
+                width=240,
+            )
+            for key in ("null", "alternative")
+        }
+        if st.button("Use these values", type="primary", disabled=None in values.values()):
+            with refusals():
+                adopt(design.with_planning(**values))
+                st.rerun()
+
+
+def require_claims(design: Design) -> None:
+    """End a page that needs the type I error at the question, for as long as there is one."""
+    if design.question.doubt:
+        ask_for_claims(design)
+        st.stop()

@@ -11,7 +11,7 @@ from monitoring.ui.monitor.opinions import errors_panel, predictive_panel, prior
 from monitoring.ui.monitor.script import monitoring_in_python
 from monitoring.ui.monitor.verdict import looks_panel, posterior_panel, verdict_panel
 from monitoring.ui.parts import chosen_part
-from monitoring.ui.text import escape, refusals
+from monitoring.ui.text import explain, refusals
 from monitoring.ui.trial import trial_header
 
 VIEWS = {
@@ -48,11 +48,7 @@ with results:
     try:
         entered = current_monitoring(design)
     except ValueError as error:
-        # The reader asks for a column or a label in these words, and that is no fault in the file.
-        if str(error).startswith(("Name the", "Choose the")):
-            st.info(escape(error), icon=":material/checklist:")
-        else:
-            st.error(escape(error), icon=":material/error:")
+        explain(error)
         if table:
             preview(table)
         st.stop()

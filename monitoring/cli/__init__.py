@@ -1,11 +1,14 @@
 """The `monitoring` command. Each subcommand is a module with a `command`, loaded only when it is run."""
 
+import io
+import sys
 from importlib import import_module
 from typing import Any
 
 import click
 
 from monitoring import __version__
+from monitoring.choices import ChoiceNeededError
 
 COMMANDS = (
     "examples",
@@ -21,6 +24,11 @@ COMMANDS = (
 )
 
 
+def _as_flag(option: str, value: Any) -> str:
+    text = "=".join(map(str, next(iter(value.items())))) if isinstance(value, dict) else str(value)
+    return f"--{option.replace('_', '-')} " + (f'"{text}"' if " " in text else text)
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -28,9 +36,19 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return import_module(f"{__name__}.{cmd_name}").command if cmd_name in COMMANDS else None
 
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        # Windows gives redirected output a legacy encoding, which has no θ, α or ≤.
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+        return super().main(*args, **kwargs)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
+        except ChoiceNeededError as error:
+            examples = [_as_flag(option, value) for option, value in error.answers.items()]
+            raise click.ClickException(error.worded(examples)) from None
         except ValueError as error:
             raise click.ClickException(str(error)) from None
 
@@ -56,3 +74,5 @@ def main(context: click.Context, port: int | None, share: str | None, browser: b
         from monitoring.cli.serve import serve
 
         serve(port, share, browser=browser)
+    elif port or share or not browser:
+        raise ValueError("--port, --share and --no-browser would be ignored: they are for the dashboard.")

@@ -6,13 +6,21 @@ from typing import Any
 import click
 import pandas as pd
 
-from monitoring.cli.options import data_options, design_named, inline_table, json_option, monitored, numbers
+from monitoring.cli.options import (
+    data_options,
+    design_named,
+    inline_table,
+    json_option,
+    monitored,
+    numbers,
+    refuse_unused,
+)
 from monitoring.cli.output import cell, print_json, print_table, print_text
 from monitoring.inference.summary import summarize
 from monitoring.search import second_opinions
 from monitoring.search.reference_priors import reference_priors
 from monitoring.search.second_opinions import NORMAL_APPROXIMATION, USUAL_BOUNDARY, FrequentistVerdict
-from monitoring.search.z_verdict import reported_looks, z_verdict
+from monitoring.search.z_verdict import looks_from_z, z_verdict
 from monitoring.trials.analysis import Analysis
 from monitoring.trials.design import Design
 from monitoring.trials.monitor import Monitoring
@@ -76,8 +84,11 @@ def _print_result(result: Monitoring, most: int | None) -> None:
 
 
 def _print_frequentist(verdict: FrequentistVerdict, most: int | None) -> None:
-    print_text(verdict.title, style="bold")
-    print_text(*verdict.describe())
+    print_text(
+        f"The design's own boundary: {verdict.title}" if verdict.is_own else verdict.title, style="bold"
+    )
+    # The design's own verdict has been printed already.
+    print_text(*verdict.describe()[verdict.is_own :])
     for name, value in verdict.figures().items():
         print_text(f"{name}: {' to '.join(map(cell, value)) if isinstance(value, tuple) else cell(value)}")
     print_text(NORMAL_APPROXIMATION)
@@ -156,7 +167,6 @@ def _print_opinions(found: Fields) -> None:
 @click.option("--planned-events", type=float, help="With --z: the events planned. Default: the design's.")
 @click.option("--spending-times", type=numbers, metavar="SHARES", help="With --z: shares of calendar time.")
 @click.option("--sides", type=click.IntRange(1, 2), help="With --z: the boundary's sides. Default: 1.")
-@click.option("--final", is_flag=True, default=None, help="With --z: the latest look is the last.")
 @click.option("--full", is_flag=True, help="Print every look.")
 @json_option
 def command(
@@ -170,6 +180,7 @@ def command(
 ) -> None:
     """The verdict on the outcomes in DATA: a CSV, TSV, text or xlsx file.
 
+    In place of a COLUMN, none says that no column plays that part.
     In place of DATA give totals with --held, or --z and --events, which need no DESIGN.
     """
 
@@ -177,13 +188,23 @@ def command(
         return {key: value for key in keys if (value := options.pop(key)) is not None}
 
     boundary = taken("boundary", "alpha", "shape")
-    z_values = taken("z", "events", "planned_events", "spending_times", "sides", "final")
+    z_values = taken("z", "events", "planned_events", "spending_times", "sides")
     verdict: FrequentistVerdict | None = None
     if z_values:
         if not z_values.keys() >= {"z", "events"} or data or options["held"]:
             raise ValueError("Monitoring by z-values takes both --z and --events, and no other data.")
-        verdict = z_verdict(design=design, **z_values, **boundary)
-        options["held"] = reported_looks(verdict)
+        if design is None:
+            unused = options | {"final": None, "prior": priors, "second_opinions": everything}
+            refuse_unused(unused, "a design")
+        else:
+            refuse_unused({"looks": options["looks"]}, "a data file; --events gives the looks")
+            options["held"] = looks_from_z(design, z_values["z"], z_values["events"])
+        looks = {
+            "final": options["final"],
+            "overruled": options["overruled"] or (),
+            "extra_looks": options["extra_looks"],
+        }
+        verdict = z_verdict(design=design, **z_values, **boundary, **looks)
     elif design is None:
         raise ValueError("Give a design and its data, or z-values with --z and --events.")
     fields: Fields = {}

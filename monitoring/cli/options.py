@@ -9,8 +9,11 @@ from typing import Any, TypeVar
 import click
 
 from monitoring.outcomes import read_outcomes
+from monitoring.outcomes.options import check_options_apply
 from monitoring.search.requirements import true_values
 from monitoring.trials.design import Design, example_names, load_design, load_example
+from monitoring.trials.extra_looks import EXTRA_LOOKS
+from monitoring.trials.fields import listing
 from monitoring.trials.monitor import Monitoring
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -37,6 +40,22 @@ def inline_table(text: str) -> dict[str, Any]:
         raise ValueError(f"'{text}' is not a list of keys and values such as n=10,successes=3.") from None
 
 
+def _selection(pairs: tuple[str, ...]) -> dict[str, list[str]] | None:
+    selection: dict[str, list[str]] = {}
+    for pair in pairs:
+        column, equals, value = pair.partition("=")
+        if not equals:
+            raise ValueError(f"--where is '{pair}'; it must be a column and a value, such as arm=drug.")
+        selection.setdefault(column.strip().casefold(), []).append(value)
+    return selection or None
+
+
+def refuse_unused(options: dict[str, Any], need: str) -> None:
+    """Refuse any of these options that was given, since it would be ignored without what it needs."""
+    if given := [f"--{key.replace('_', '-')}" for key, value in options.items() if value]:
+        raise ValueError(f"{listing(given)} would be ignored without {need}.")
+
+
 design_argument = click.argument("design", type=design_named)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, with every digit.")
 control_option = click.option(
@@ -56,6 +75,19 @@ _DATA_OPTIONS = [
     click.option("--control-label", metavar="LABEL", help="The control arm's label."),
     click.option("--exposure", metavar="COLUMN", help="The column of exposure or follow-up time."),
     click.option("--entry", metavar="COLUMN", help="The column of entry dates, for survival."),
+    click.option(
+        "--time-unit",
+        metavar="UNIT",
+        help="The unit of that exposure or follow-up: days, weeks, months or years.",
+    ),
+    click.option("--identifier", metavar="COLUMN", help="The column that identifies patients."),
+    click.option(
+        "--where",
+        multiple=True,
+        metavar="COLUMN=VALUE",
+        callback=lambda _context, _option, pairs: _selection(pairs),
+        help="Keep only these rows. Repeated for one column, it keeps any of the values.",
+    ),
     click.option("--sheet", metavar="NAME", help="The workbook's sheet."),
     click.option("--looks", type=numbers, metavar="SIZES", help="Where the first looks really fell: 10,23."),
     click.option(
@@ -66,6 +98,12 @@ _DATA_OPTIONS = [
         help="A look already held, by its totals: n=10,successes=3. Repeat for each look.",
     ),
     click.option("--overruled", type=numbers, metavar="SIZES", help="Looks whose stop was overruled."),
+    click.option("--final", is_flag=True, help="The data in hand are the last look, whatever their size."),
+    click.option(
+        "--extra-looks",
+        type=click.Choice(EXTRA_LOOKS),
+        help="At a look beyond the plan: keep the thresholds, adjust them, or make no claim.",
+    ),
 ]
 
 
@@ -77,13 +115,14 @@ def data_options(function: Function) -> Function:
 
 
 def monitored(design: Design, data: str | None, options: dict[str, Any]) -> Monitoring:
-    looks = {key: options[key] or () for key in ("looks", "held", "overruled")}
+    looks: dict[str, Any] = {key: options[key] or () for key in ("looks", "held", "overruled")}
+    looks |= {key: options[key] for key in ("final", "extra_looks")}
+    columns = {key: value for key, value in options.items() if key not in looks and value is not None}
     if data is None:
         if not looks["held"]:
             raise ValueError("Give a data file, or the totals at each look with --held.")
+        refuse_unused(columns, "a data file")
         return design.monitor(**looks)
-    columns = {key: value for key, value in options.items() if key not in looks}
-    endpoint = design.endpoint
-    return design.monitor(
-        read_outcomes(data, kind=endpoint.outcome_kind, two_arms=endpoint.two_arms, **columns), **looks
-    )
+    kind, two_arms = design.endpoint.outcome_kind, design.endpoint.two_arms
+    check_options_apply(kind, columns, two_arms=two_arms)
+    return design.monitor(read_outcomes(data, kind=kind, two_arms=two_arms, **columns), **looks)

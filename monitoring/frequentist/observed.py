@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from monitoring.frequentist.plan import GroupSequential
 
 LARGEST_Z = 1000.0
+# Whether each look has an efficacy bound, and whether it has a futility bound; None follows the plan.
+Tested = tuple[list[bool] | None, list[bool] | None]
 
 
 @dataclass(frozen=True)
@@ -121,7 +123,12 @@ class ObservedLooks(Bounds):
 
 
 def observe(
-    plan: "GroupSequential", fractions: ArrayLike, *, final: bool, spending_times: ArrayLike | None
+    plan: "GroupSequential",
+    fractions: ArrayLike,
+    *,
+    final: bool,
+    spending_times: ArrayLike | None = None,
+    tested: Tested = (None, None),
 ) -> ObservedLooks:
     held = look_times("fractions", fractions)
     check_between("the last of fractions", held[-1], 0, 100)
@@ -130,7 +137,7 @@ def observe(
     else:
         times = rising("spending_times", spending_times, len(held))
     times = [1.0 if time > 1 - 1e-12 else time for time in times]
-    return _recompute(plan, held, [*times[:-1], 1.0] if final else times)
+    return _recompute(plan, held, [*times[:-1], 1.0] if final else times, tested)
 
 
 def _planned_times(plan: "GroupSequential", fractions: list[float]) -> list[float]:
@@ -139,12 +146,14 @@ def _planned_times(plan: "GroupSequential", fractions: list[float]) -> list[floa
     return list(np.interp(fractions, [0.0, *plan.fractions], [0.0, *plan.times]).tolist())
 
 
-def _recompute(plan: "GroupSequential", fractions: list[float], times: list[float]) -> ObservedLooks:
+def _recompute(
+    plan: "GroupSequential", fractions: list[float], times: list[float], tested: Tested = (None, None)
+) -> ObservedLooks:
     shares = plan.cumulative_alpha if plan.boundary in POWER_FAMILIES else plan.spending
-    efficacy, futility = plan.efficacy_at(times, shares), None
+    efficacy, futility = plan.efficacy_at(times, shares, tested[0]), None
     if plan.futility is not None:
         closing = sum(time < 1 for time in times)
-        futility = Futility(plan.beta_at(plan.futility, times), plan.drift, closing)
+        futility = Futility(plan.beta_at(plan.futility, times, tested[1]), plan.drift, closing)
         if not plan.binding:
             efficacy = Efficacy(sweep(fractions, efficacy).upper)
     found = sweep(fractions, efficacy, futility)

@@ -8,6 +8,10 @@ from itertools import pairwise
 from monitoring.frequentist.roots import secant, z_above
 from monitoring.frequentist.walk import Walk, reach, walk_between
 
+# Binding futility may stop so many trials that all the rest could succeed within alpha. Even so, no trial
+# succeeds unless z is on the right side of the null.
+_LEAST_BOUND = 1e-6
+
 
 @dataclass(frozen=True)
 class Efficacy:
@@ -61,7 +65,7 @@ def sweep(
         if high is None:
             target = efficacy.alpha[look]
             start = near.upper[look] if near else _extrapolated(upper)
-            high = math.inf if walk.ended else walk.bound(alpha, target, 1, 0.0, start)
+            high = math.inf if walk.ended else max(walk.bound(alpha, target, 1, 0.0, start), _LEAST_BOUND)
             alpha = max(alpha, target)
         elif efficacy.alpha:
             alpha += walk.chance(high, 1, 0.0)

@@ -67,13 +67,16 @@ class Specification:
     def tests_efficacy(self, times: Sequence[float]) -> list[bool]:
         return self._tested(self.efficacy_looks, times)
 
-    def efficacy_at(self, times: Sequence[float], planned_shares: ArrayLike | None) -> Efficacy:
+    def efficacy_at(
+        self, times: Sequence[float], planned_shares: ArrayLike | None, tested: list[bool] | None = None
+    ) -> Efficacy:
         """The upper bounds' task at these spending times.
 
         A boundary with no spending function follows straight lines through its `planned_shares` of alpha.
+        `tested` says which looks have this bound, where the planned positions do not.
         """
         alpha, shape = self.alpha / self.sides, family_shape(self.boundary, self.shape)
-        tested = self.tests_efficacy(times)
+        tested = tested or self.tests_efficacy(times)
         if self.boundary == "haybittle-peto":
             interim = [shape if test else math.inf for test in tested]
             upper = [None if time >= 1 else z for time, z in zip(times, interim, strict=True)]
@@ -85,10 +88,12 @@ class Specification:
             cumulative = (alpha * np.interp(times, [0.0, *self.times], shares / shares[-1])).tolist()
         return Efficacy([None] * len(times), _held(cumulative, tested), self.sides)
 
-    def beta_at(self, family: str, times: Sequence[float]) -> list[float]:
+    def beta_at(self, family: str, times: Sequence[float], tested: list[bool] | None = None) -> list[float]:
         """The cumulative type II error at these spending times."""
         shape = family_shape(family, self.futility_shape, futility=True)
-        return _held(spent(family, shape, 1 - self.power, times), self._tested(self.futility_looks, times))
+        return _held(
+            spent(family, shape, 1 - self.power, times), tested or self._tested(self.futility_looks, times)
+        )
 
     def _tested(self, positions: Sequence[int] | None, times: Sequence[float]) -> list[bool]:
         """Which looks have a bound: those listed, any beyond the plan, and the final one."""

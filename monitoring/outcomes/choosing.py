@@ -3,11 +3,13 @@
 import re
 from collections.abc import Callable, Sequence
 
+from monitoring.choices import ChoiceNeededError
 from monitoring.outcomes.column import Column
 from monitoring.outcomes.quantities import is_number
-from monitoring.outcomes.words import CODES, CONTROL, key, listed, role
+from monitoring.outcomes.words import CODES, CONTROL, key, listed, name_words, role
 
 SAMPLE = slice(1000)
+_SURVIVAL_EVENTS = ("status", "death", "dead", "died")
 
 
 def is_identifier(column: Column, *, alone: bool = False) -> bool:
@@ -40,21 +42,31 @@ def outcome_columns(columns: Sequence[Column], kind: str | None) -> list[str]:
 
 
 def choose_outcome(columns: Sequence[Column], kind: str | None, taken: Sequence[Column]) -> str:
-    names = [name for name in outcome_columns(columns, kind) if all(name != other.name for other in taken)]
-    for likely in (
-        named(names, "outcome"),
-        [c.name for c in columns if role(c.name) == "result" and c.name in names and _suits(c, kind)],
-        [name for name in names if role(name) != "background"],
-    ):
-        if len(likely) == 1:
-            return likely[0]
-        if likely:
-            break
+    """Return the column whose name leaves no doubt that it is the outcome, or ask for it.
+
+    Where the file names no columns, or has only one, the only column that fits is taken.
+    """
+    free = [column for column in columns if all(column.name != other.name for other in taken)]
+    names = [name for name in outcome_columns(columns, kind) if name in [column.name for column in free]]
+    results = [c.name for c in free if role(c.name) == "result" and c.name in names and _suits(c, kind)]
+    if kind == "survival":
+        results += [column.name for column in free if name_words(column.name) in _SURVIVAL_EVENTS]
+        # A censoring flag beside an event flag may belong to another endpoint.
+        results += [c.name for c in free if results and re.search("cens|cnsr", key(c.name))]
+    nameless = len(columns) == 1 or all(column.is_unnamed for column in columns)
+    likely = named(names, "outcome") or results or (names if nameless else [])
+    if len(likely) == 1:
+        return likely[0]
     if not names:
-        raise ValueError(
+        question = (
             f"No column looks like outcomes. Name the outcome column: {listed([c.name for c in columns])}."
         )
-    raise ValueError(f"Name the outcome column: {listed(names)}.")
+    else:
+        others = [c.name for c in free if c.name not in names and role(c.name) in (None, "date")]
+        question = f"Name the outcome column: {listed(names)}." + (
+            f" The file also has {listed(others)}." if others else ""
+        )
+    raise ChoiceNeededError(question, outcome="COLUMN")
 
 
 def arm_columns(columns: Sequence[Column]) -> list[str]:

@@ -1,11 +1,11 @@
 """From a column's labels to outcomes and arms."""
 
-import re
 from typing import Literal, get_args
 
 import numpy as np
 
 from monitoring.arrays import Floats
+from monitoring.choices import ChoiceNeededError
 from monitoring.outcomes.column import Column
 from monitoring.outcomes.quantities import is_number, read_numbers
 from monitoring.outcomes.words import (
@@ -42,10 +42,13 @@ def read_values(
     return values, None
 
 
-def read_arms(column: Column, control_label: str | None, *, ask: str) -> tuple[Floats, tuple[str, str]]:
+def read_arms(
+    column: Column, control_label: str | None, *, ask: str, answer: dict[str, str]
+) -> tuple[Floats, tuple[str, str]]:
     """1 for treatment, 0 for control and NaN where blank, and the two arms' labels in that order.
 
-    `ask` opens the message that lists the labels when none is plainly the control.
+    `ask` opens the message that lists the labels when none is plainly the control, and `answer` is the
+    option that names it.
     """
     labels = column.labels
     control = None if control_label is None else key(control_label)
@@ -54,13 +57,15 @@ def read_arms(column: Column, control_label: str | None, *, ask: str) -> tuple[F
     if coding and labels.keys() <= coding.keys() and (control or not CONTROL.search(key(column.name))):
         coding = {word: int(code != coding.get(control or "", 0)) for word, code in coding.items()}
     else:
-        coding = _two_arms(column, control, control_label, ask)
+        coding = _two_arms(column, control, control_label, ask, answer)
     arms = [labels[word].text for word in coding if word in labels]
     treated = column.coded(coding, f"a trial has two arms, and the others read {listed(arms)}")
     return treated, (_label_of(column, coding, 1) or "treatment", _label_of(column, coding, 0) or "control")
 
 
-def _two_arms(column: Column, control: str | None, control_label: str | None, ask: str) -> dict[str, int]:
+def _two_arms(
+    column: Column, control: str | None, control_label: str | None, ask: str, answer: dict[str, str]
+) -> dict[str, int]:
     words = list(column.labels)
     if control is None:
         controls = [word for word in words[:20] if CONTROL.fullmatch(word)]
@@ -70,13 +75,13 @@ def _two_arms(column: Column, control: str | None, control_label: str | None, as
             return dict.fromkeys(words, 1)
         else:
             _refuse_a_third(column, "arms")
-            raise ValueError(f"{ask} {_choices(column)}.")
+            raise ChoiceNeededError(f"{ask} {column.choices}.", **answer)
     if control not in words and (
         len(words) > 1 or any(CONTROL.fullmatch(word) or misspelt(word, control) for word in words)
     ):
         raise ValueError(
             f"The control label {quoted(control_label)} is not in column {quoted(column.name)}, "
-            f"which holds {_choices(column)}."
+            f"which holds {column.choices}."
         )
     return {control: 0} | dict.fromkeys(_other(column, control), 1)
 
@@ -96,17 +101,16 @@ def _read_binary(
         else:
             raise ValueError(
                 f"The success label {quoted(success)} is not in column {quoted(column.name)}, which holds "
-                f"{_choices(column)}. If there has been no success yet, code the outcomes as 0."
+                f"{column.choices}. If there has been no success yet, code the outcomes as 0."
             )
     elif typed:
         coding = coding or {}
     elif labels.keys() == {"t"}:
-        raise ValueError(
-            f"{ask}: column {quoted(column.name)} holds only T, which is tails or true (H or T)."
-        )
-    elif labels and (coding is None or (survival and re.match("cens|cnsr", key(column.name)))):
+        question = f"{ask}: column {quoted(column.name)} holds only T, which is tails or true (H or T)."
+        raise ChoiceNeededError(question, success="LABEL")
+    elif labels and coding is None:
         _refuse_a_third(column, "outcomes")
-        raise ValueError(f"{ask} in column {quoted(column.name)}: {_choices(column)}.")
+        raise ChoiceNeededError(f"{ask} in column {quoted(column.name)}: {column.choices}.", success="LABEL")
     coding = coding or {}
     one, zero = _label_of(column, coding, 1), _label_of(column, coding, 0)
     allowed = f"{quoted(one)} or {quoted(zero)}" if one and zero else "1 or 0, H or T, or yes or no"
@@ -143,10 +147,6 @@ def _refuse_a_third(column: Column, what: str) -> None:
     two = list(column.labels)[:2]
     shown = " and ".join(quoted(column.labels[word].text) for word in two)
     column.coded(dict.fromkeys(two, 0), f"only two {what} are allowed, and the most frequent are {shown}")
-
-
-def _choices(column: Column) -> str:
-    return listed([label.text for label in column.labels.values()])
 
 
 def _holds_words(column: Column) -> bool:

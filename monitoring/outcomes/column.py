@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from pandas.api.extensions import ExtensionArray
 
 from monitoring.arrays import Booleans, Floats, Integers
-from monitoring.outcomes.words import PENDING, key, quoted, tidy
+from monitoring.outcomes.words import PENDING, key, listed, quoted, tidy
 
 # Text held by Arrow, so that a cell becomes a Python string only when it is looked at.
 Cells = ExtensionArray
@@ -87,6 +87,18 @@ class Column:
                 seen = found.get(word) or Label(tidy(text), 0)
                 found[word] = Label(seen.text, seen.count + count)
         return dict(sorted(found.items(), key=lambda item: -item[1].count))
+
+    @property
+    def choices(self) -> str:
+        """The labels, listed for a message."""
+        return listed([label.text for label in self.labels.values()])
+
+    @cached_property
+    def identities(self) -> Integers:
+        """A number for each cell, which cells with the same label share; -1 where a cell is blank."""
+        words = pc.utf8_lower(pc.utf8_trim_whitespace(pa.array(self.cells)))
+        codes = pd.arrays.ArrowExtensionArray(words).factorize()[0]
+        return np.where(pc.is_in(words, pa.array(sorted(PENDING))), -1, codes)
 
     def spread(self, values: Floats) -> Floats:
         """One value for each cell, from one for each distinct cell."""

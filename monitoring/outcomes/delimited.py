@@ -37,6 +37,8 @@ def read_delimited(data: bytes) -> Grid:
     head = text[: 2**20].split("\n", _SAMPLE_ROWS)[:_SAMPLE_ROWS]
     separator = stated[1] if stated else _separator(head)
     fields = [len(row) for row in _split(head, separator)]
+    if _has_row_names(head, separator):
+        text, fields[0] = f"row{separator}{text}", fields[0] + 1
     width = max([1, *fields])
     check_size(lines, width, limits.FILE_CELLS)
     try:
@@ -70,6 +72,22 @@ def _split(lines: list[str], separator: str) -> list[list[str]]:
         raise ValueError(_UNREADABLE) from None
 
 
+def _has_row_names(head: list[str], separator: str) -> bool:
+    """Whether each row starts with a name that the header leaves out, as R's `write.table` saves them.
+
+    A decimal comma among commas also gives each row one cell more, so there the names must be in quotes.
+    """
+    header, *body = _split(head, separator) or [[]]
+    body = [row for row in body if row]
+    one_more = bool(header and body) and all(len(row) == len(header) + 1 and row[-1] for row in body)
+    in_quotes = all(line.startswith('"') for line in head if line)
+    return (
+        one_more
+        and len({row[0] for row in body}) == len(body)
+        and (in_quotes or (separator == "\t" and len(header) > 1))
+    )
+
+
 def _separator(head: list[str]) -> str:
     lines = [line.strip(" ") for line in head if line.strip()]
     if lines[1:] and "," not in lines[0] and _decimal_commas(lines[1:]):
@@ -77,6 +95,8 @@ def _separator(head: list[str]) -> str:
     split = {mark: sum(len(row) > 1 for row in _split(lines, mark)) for mark in "\t;|,"}
     if any(split.values()):
         return max(split, key=split.__getitem__)
+    if _has_row_names(lines, " "):
+        return " "
     rows = _split(lines, " ")
     if rows[1:] and len({len(row) for row in rows}) == 1 and any(map(role, rows[0])):
         return " " if all(any(cell[:1].isdigit() for cell in row) for row in rows[1:]) else ","

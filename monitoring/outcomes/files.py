@@ -6,13 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from monitoring import limits
+from monitoring.choices import ChoiceNeededError
 from monitoring.outcomes.choosing import SAMPLE
 from monitoring.outcomes.column import Column, as_cells
 from monitoring.outcomes.delimited import read_delimited
 from monitoring.outcomes.grid import Grid
 from monitoring.outcomes.layout import find_columns, is_value
 from monitoring.outcomes.record import Outcomes
-from monitoring.outcomes.table import Table
+from monitoring.outcomes.table import Selection, Table
 from monitoring.outcomes.words import key, listed, quoted, role
 from monitoring.outcomes.workbook import SIGNATURES, read_sheets
 
@@ -23,11 +24,11 @@ _NOTES = re.compile(
 )
 
 
-class SheetChoiceError(ValueError):
+class SheetChoiceError(ChoiceNeededError):
     """A workbook's sheet must be named. `sheets` holds the choices."""
 
     def __init__(self, message: str, sheets: list[str]) -> None:
-        super().__init__(f"{message} {listed(sheets)}.")
+        super().__init__(f"{message} {listed(sheets)}.", sheet="NAME")
         self.sheets = sheets
 
 
@@ -42,6 +43,8 @@ def read_table(source: Source, name: str | None = None, *, sheet: str | None = N
         raise ValueError(f"The file {quoted(name)} is empty." if name else "The file is empty.")
     if data.startswith(SIGNATURES):
         return _choose_sheet(read_sheets(data), sheet)
+    if sheet is not None:
+        raise ValueError("sheet would be ignored: the file is not a workbook.")
     return _table(read_delimited(data))
 
 
@@ -55,14 +58,18 @@ def read_outcomes(
     control_label: str | None = None,
     exposure: str | None = None,
     entry: str | None = None,
+    time_unit: str | None = None,
+    identifier: str | None = None,
+    where: Selection | None = None,
     kind: str | None = None,
     two_arms: bool = False,
     sheet: str | None = None,
 ) -> Outcomes:
     """Read a trial's outcomes from a CSV, TSV, text or xlsx file. A blank outcome is pending.
 
-    A column that is not named is used only where it is unmistakable; any doubt raises a ValueError
-    with the row or the choices. Names and labels match in any case.
+    A column that is not named is used only where its name leaves no doubt. A doubt raises a
+    ChoiceNeededError with the choices, here or from `monitor` if the design makes it matter. Names and labels
+    match in any case, and "none" in place of a column says that no column plays that part.
 
     Args:
         source: A path, or the file's bytes.
@@ -73,6 +80,9 @@ def read_outcomes(
         control_label: The control arm's label, needed unless it is 0, no, control, placebo or the like.
         exposure: The column of exposure for counts, or of follow-up time for survival.
         entry: The column of entry times or dates.
+        time_unit: The unit of that time, unless its column's name gives it: "days", "months" and so on.
+        identifier: The column that identifies patients, each of whom may have only one row.
+        where: The rows to keep, as in {"visit": "Week 24", "arm": ["high dose", "placebo"]}.
         kind: "binary", "count", "measurement" or "survival", to narrow the columns and check the values.
         two_arms: Whether an arm column must be found.
         sheet: The workbook's sheet, needed if several hold data.
@@ -85,6 +95,9 @@ def read_outcomes(
         control_label=control_label,
         exposure=exposure,
         entry=entry,
+        time_unit=time_unit,
+        identifier=identifier,
+        where=where,
         kind=kind,
         two_arms=two_arms,
     )

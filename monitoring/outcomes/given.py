@@ -9,8 +9,10 @@ from monitoring import limits
 from monitoring.arrays import Booleans, Floats
 from monitoring.outcomes.coding import check_kind, read_arms, read_values
 from monitoring.outcomes.column import Column, as_cells
-from monitoring.outcomes.quantities import read_numbers, read_times
+from monitoring.outcomes.doubts import with_entry
+from monitoring.outcomes.quantities import read_numbers, read_times, time_unit_of
 from monitoring.outcomes.record import Outcomes
+from monitoring.outcomes.units import DESIGNS_UNIT, given_unit
 from monitoring.outcomes.words import RUN, quoted, split_runs, tidy
 
 Array = np.ndarray[Any, Any]
@@ -21,15 +23,20 @@ def parse_outcomes(text: str, *, kind: str | None = "binary") -> Outcomes:
     return _known(*_parse(text, kind))
 
 
-def as_outcomes(values: Any, *, arms: Any = None, exposure: Any = None, entry: Any = None) -> Outcomes:
+def as_outcomes(
+    values: Any, *, arms: Any = None, exposure: Any = None, entry: Any = None, time_unit: str | None = None
+) -> Outcomes:
     """Outcomes from a list, array or Series of numbers, booleans or labels, or from typed text.
 
     None and NaN are pending. `arms` is 1 or True for treatment, or labels of which one is plainly the
-    control. `arms`, `exposure` and `entry` have one item for each of `values`.
+    control. `arms`, `exposure` and `entry` have one item for each of `values`. `time_unit` is the unit of
+    `exposure`, which matters where `entry` holds dates or the design's rate has another unit.
     """
     if isinstance(values, Outcomes):
-        if arms is not None or exposure is not None or entry is not None:
-            raise ValueError("These outcomes are already read: arms, exposure and entry cannot be added.")
+        if any(part is not None for part in (arms, exposure, entry, time_unit)):
+            raise ValueError(
+                "These outcomes are already read: arms, exposure, entry and time_unit cannot be added."
+            )
         return values
     if isinstance(values, str):
         numbers, success = _parse(values, None)
@@ -39,18 +46,21 @@ def as_outcomes(values: Any, *, arms: Any = None, exposure: Any = None, entry: A
             numbers, success = array, None
         else:
             numbers, success = read_values(_column(array, "Outcome {row}"), None, typed=True)
+    if time_unit is not None and exposure is None:
+        raise ValueError("time_unit would be ignored: no exposure is given.")
     if arms is None and exposure is None and entry is None:
         return _known(numbers, success)
     known = ~np.isnan(numbers)
     treated, labels = (None, None) if arms is None else _arms(arms, known)
-    return _known(
+    outcomes = _known(
         numbers,
         success,
         treated=treated,
         arms=labels,
-        exposure=None if exposure is None else _quantity(exposure, "exposure", known),
-        entry=None if entry is None else _quantity(entry, "entry", known),
+        exposure=None if exposure is None else _quantity(exposure, "exposure", known)[0],
+        time_unit=given_unit(time_unit) or DESIGNS_UNIT,
     )
+    return outcomes if entry is None else with_entry(outcomes, *_quantity(entry, "entry", known))
 
 
 def _known(numbers: Floats, success: str | None, **fields: Any) -> Outcomes:
@@ -120,17 +130,20 @@ def _arms(arms: Any, known: Booleans) -> tuple[Booleans, tuple[str, str] | None]
         if (treated | (array[known] == 0)).all():
             return treated, None
     column = _column(array, "The arm of outcome {row}")
-    codes, labels = read_arms(column, None, ask="Give arms as 1 for treatment and 0 for control, in place of")
+    codes, labels = read_arms(
+        column, None, ask="Give arms as 1 for treatment and 0 for control, in place of", answer={}
+    )
     column.refuse(np.isnan(codes) & known, "every known outcome needs an arm")
     return codes[known] == 1, labels
 
 
-def _quantity(items: Any, name: str, known: Booleans) -> Floats:
+def _quantity(items: Any, name: str, known: Booleans) -> tuple[Floats, str | None]:
+    """Return the numbers, and their unit if they were dates."""
     array = _beside(items, name, known)
     least = 0 if name == "exposure" else -np.inf
     if array.dtype == np.float64 and (array[known] >= least).all():
-        return np.asarray(array[known])
+        return np.asarray(array[known]), None
     column = _column(array, f"The {name} of outcome {{row}}").take(known)
     numbers = read_numbers(column) if name == "exposure" else read_times(column)
     column.refuse(~(numbers >= least), "it must be a number, 0 or more")
-    return numbers
+    return numbers, time_unit_of(column)

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from monitoring.arrays import Floats
 from monitoring.outcomes.column import Cells, Column, as_cells, matching
+from monitoring.outcomes.units import stated_unit
 from monitoring.outcomes.words import PENDING, key, tidy
 
 # A number under each decimal mark, in syntax that Python's re and Arrow's RE2 share.
@@ -24,6 +25,8 @@ _DAYS = ["%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%Y %m %d", "%m %Y", "%
     for form in ("%d %b %Y", "%d %b %y", "%b %d %Y", "%b %Y", "%b %y", "%Y %b", "%d%b%Y")
     for month in ("%b", "%B")
 ]
+# A quick first test: a year beside a mark or a month's name, or three short numbers.
+_DATE_LIKE = r"(19|20)\d\d[-/.]\d|[-/. a-zA-Z](19|20)\d\d\b|\d[-/. ]\w{1,3}[-/. ]\d\d\b"
 _CLOCKS = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
 
 
@@ -50,13 +53,31 @@ def read_numbers(column: Column) -> Floats:
 
 def read_times(column: Column) -> Floats:
     """Numbers as they are, or dates and months as days since the first. Nothing may be blank."""
-    sample = [text for text in column.distinct[1][:100].tolist() if not _is_pending(text)]
-    months = all(re.fullmatch(r"[01]\d\.(19|20)\d\d", text) for text in sample)
-    if sample and (months or 2 * sum(map(is_number, sample)) <= len(sample)):
+    if _is_not_numbers(column):
         return _read_dates(column)
     times = read_numbers(column)
     column.refuse(np.isnan(times), "every known outcome needs a number or a date here")
     return times
+
+
+def time_unit_of(column: Column) -> str | None:
+    """Return the unit of what `read_times` gives, if it is known. Spreadsheets count dates in days too."""
+    if _is_not_numbers(column):
+        return "days"
+    return stated_unit(column.name) or ("days" if re.search(r"date|dt$", key(column.name)) else None)
+
+
+def holds_dates(column: Column) -> bool:
+    """Return whether the first cells are dates, whatever the column is called."""
+    first = column.take(slice(20))
+    return bool(matching(first.cells, _DATE_LIKE).mean() > 0.5) and _is_not_numbers(first)
+
+
+def _is_not_numbers(column: Column) -> bool:
+    sample = [text for text in column.take(slice(1000)).distinct[1][:100].tolist() if not _is_pending(text)]
+    # 03.2024 is a month, and 20240131 a day.
+    digits = all(re.fullmatch(r"[01]\d\.(19|20)\d\d|(19|20)\d\d[01]\d[0-3]\d", text) for text in sample)
+    return bool(sample) and (digits or 2 * sum(map(is_number, sample)) <= len(sample))
 
 
 def _is_pending(text: str) -> bool:
@@ -99,8 +120,17 @@ def _by_decimal_mark(column: Column, point: Floats, comma: Floats) -> Floats:
     return comma if needs_comma.any() else point
 
 
-def _read_dates(column: Column) -> Floats:
-    positions, texts = column.distinct
+def time_readings(column: Column) -> list[Floats]:
+    """Return each different way in which every cell can be read as a time: a number, or a date in days."""
+    if not _is_not_numbers(column):
+        return [read_numbers(column)]
+    whole = {days.tobytes(): days for days in _days_by_form(column) if not np.isnan(days).any()}
+    return [column.spread(days) for days in whole.values()]
+
+
+def _days_by_form(column: Column) -> list[Floats]:
+    """Return the distinct cells' days under each likely form of date, the form that reads most first."""
+    texts = column.distinct[1]
     # Without a digit pandas would take "now" and "today".
     written = [tidy(text) if re.search(r"\d", text) else "" for text in texts.tolist()]
     readings = [_days(written, "ISO8601")]
@@ -108,7 +138,11 @@ def _read_dates(column: Column) -> Floats:
         spaced = [re.sub(r"[-/., ]+", " ", text) for text in written]
         forms = [day + clock for day in _DAYS for clock in _CLOCKS]
         readings += [_days(spaced, form) for form in forms if not np.isnan(_days(spaced[:5], form)).all()]
-    readings.sort(key=lambda days: int(np.isnan(days).sum()))
+    return sorted(readings, key=lambda days: int(np.isnan(days).sum()))
+
+
+def _read_dates(column: Column) -> Floats:
+    positions, readings = column.distinct[0], _days_by_form(column)
     days = readings[0]
     column.refuse(
         np.isnan(days)[positions],

@@ -1,8 +1,41 @@
 """The outcomes of a trial so far, however they were given."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
 
 from monitoring.arrays import Booleans, Floats, Integers
+from monitoring.choices import ChoiceNeededError
+from monitoring.outcomes.units import DAYS_IN
+
+_ARMS = ("treatment", "control")
+
+
+@dataclass(frozen=True, eq=False)
+class Doubts:
+    """Questions about the data that matter to some designs only. Whoever they matter to raises them.
+
+    Attributes:
+        arms: Why there are no arms, for a design of two.
+        pooling: Whether to pool several arms, for a design of one.
+        exposure: Why there is no exposure or follow-up, for a design that needs it.
+        cases: Whether a list of cases has its arms' exposure, for two arms of counts.
+        event: Which value is the event, for survival.
+        entry: When the patients entered, for survival looks that are replayed.
+        order: In which order the outcomes arrived, for other looks that are replayed.
+        by_date: The positions of the outcomes in the order of the dates that cast that doubt.
+    """
+
+    arms: ValueError | None = None
+    pooling: ChoiceNeededError | None = None
+    exposure: ValueError | None = None
+    cases: ChoiceNeededError | None = None
+    event: ChoiceNeededError | None = None
+    entry: ValueError | None = None
+    order: ChoiceNeededError | None = None
+    by_date: Integers | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -13,15 +46,17 @@ class Outcomes:
         values: A binary outcome coded 0/1, a count, a measurement, or a survival event indicator.
         treated: Whether each patient is in the treatment arm.
         exposure: Exposure for counts, follow-up time for survival.
-        entry: Time of entry: numbers as they were given, dates as days since the first.
+        entry: Time of entry, in the unit of the follow-up. Dates are counted from the first.
         rows: Each outcome's row in its file, as a spreadsheet numbers it.
         pending: How many outcomes were blank. They are in none of the arrays.
         column: The column that held the outcomes.
         ordered_by: The column that gave their order, if it is not that of the file.
         success: The label that was read as 1.
         arms: The labels of the treatment arm and the control arm.
-        arm_problem: Why an arm column that nobody asked for was left unread.
-        exposure_problem: The same for an exposure column. Whoever needs the column raises this.
+        time_unit: The unit of `exposure`, if it is known.
+        columns: The column that played each further part: "arm", "exposure" and "entry".
+        selection: The values to which each column was restricted.
+        doubts: What is left open, should it matter.
     """
 
     values: Floats
@@ -34,8 +69,10 @@ class Outcomes:
     ordered_by: str | None = None
     success: str | None = None
     arms: tuple[str, str] | None = None
-    arm_problem: str | None = None
-    exposure_problem: str | None = None
+    time_unit: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    selection: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    doubts: Doubts = field(default_factory=Doubts)
 
     def __len__(self) -> int:
         return len(self.values)
@@ -43,6 +80,47 @@ class Outcomes:
     def where(self, index: int) -> str:
         """Where a person would look for the outcome at `index`: "row 12" or "outcome 12"."""
         return f"outcome {index + 1}" if self.rows is None else f"row {self.rows[index]}"
+
+    def doubting(self, **doubts: Any) -> "Outcomes":
+        return replace(self, doubts=replace(self.doubts, **doubts))
+
+    def reordered(self, order: Integers) -> "Outcomes":
+        arrays: dict[str, Any] = {
+            part: array[order] for part, array in vars(self).items() if isinstance(array, np.ndarray)
+        }
+        return replace(self, **arrays)
+
+    def describe(self, kind: str, *, two_arms: bool) -> list[str]:
+        """Say how the data were read: columns, event label, arms, units and order."""
+        parts = []
+        if self.column is not None:
+            event = "a success" if kind == "binary" and not two_arms else "an event"
+            label = f", with “{self.success or 1}” as {event}" if kind in ("binary", "survival") else ""
+            parts.append(f"{len(self):,} outcome{'s' if len(self) != 1 else ''} from “{self.column}”{label}")
+        if two_arms and self.treated is not None:
+            counts = int(self.treated.sum()), int((~self.treated).sum())
+            arms = (
+                f"{count:,} on {arm}" + ("" if label.casefold() == arm else f" (“{label}”)")
+                for count, arm, label in zip(counts, _ARMS, self.arms or _ARMS, strict=True)
+            )
+            source = f"arms from “{self.columns['arm']}”, " if "arm" in self.columns else ""
+            parts.append(source + " and ".join(arms))
+        if kind in ("count", "survival") and "exposure" in self.columns:
+            unit = f", in {self.time_unit}" if self.time_unit in DAYS_IN else ""
+            parts.append(
+                f"{'exposure' if kind == 'count' else 'follow-up'} from “{self.columns['exposure']}”{unit}"
+            )
+        if kind == "survival" and "entry" in self.columns:
+            parts.append(f"entry from “{self.columns['entry']}”")
+        for name, values in self.selection.items():
+            parts.append(f"only rows where “{name}” is {' or '.join(f'“{value}”' for value in values)}")
+        lines = [f"Read as: {'; '.join(parts)}."] if parts else []
+        if self.rows is not None and kind != "survival":
+            lines.append(
+                "Outcomes are replayed in the order of "
+                f"{f'“{self.ordered_by}”' if self.ordered_by else 'the file'}."
+            )
+        return lines
 
     def to_csv(self) -> str:
         """A file that `read_outcomes` reads back with no options, the pending outcomes last.
@@ -53,7 +131,9 @@ class Outcomes:
         if self.treated is not None:
             columns["arm"] = ["treatment" if treated else "control" for treated in self.treated.tolist()]
         if self.exposure is not None:
-            columns["exposure"] = _written(self.exposure)
+            columns[f"exposure ({self.time_unit})" if self.time_unit in DAYS_IN else "exposure"] = _written(
+                self.exposure
+            )
         if self.entry is not None:
             columns["entry"] = _written(self.entry)
         lines = [",".join(columns), *map(",".join, zip(*columns.values(), strict=True))]

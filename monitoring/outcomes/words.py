@@ -27,19 +27,21 @@ TOTAL = re.compile(
 
 _UNIT = r"(hours|days|weeks|months|years|yrs)"
 _PATIENT = r"(patient|subject|participant|record|row|case|obs|observation|trial)"
+_ENTRY = r"(entry|randomi[sz](ed|ation)|enrolled|enroll?ment)"
 # Patterns for a column's name, as `role` spells it.
 _ROLES = {
     "outcome": r"(primary )?outcomes?",
-    "result": r"responses?|responded|results?|success|toss(es)?|flips?|y|events?|counts?|values?|measurement",
+    "result": r"responses?|responde[dr]|results?|success|heads|"
+    r"toss(es)?|flips?|y|events?|counts?|values?|measurement",
     "id": rf"(\w+ )?id|{_PATIENT} ?(id|no|nr|num|number)?|(\w+ ){{1,2}}row|(toss|flip) (no|nr|number)"
     r"|no|nr|index|usubjid|subjid|pid|unnamed 0|name",
     "arm": r"(study |trial |treatment |randomi[sz]ed |assigned )?(arm|group|treatment|allocation)"
-    r"|trt|treat|treated|rx|assignment",
+    r"|trt|treat|treated|rx|assignment|trt(01)?[pa]|(act)?arm(cd)?",
     "exposure": r"(exposure|follow ?up|fu|futime|duration|time|(person|patient) ?(time|days|months|years)"
     rf"|(time|{_UNIT}) (at risk|to event|of follow ?up)|survival time)( time)?( (in )?{_UNIT})?"
     rf"|((survival|os|pfs) )?{_UNIT}",
-    "entry": r"entry( date| time| day)?|(date|time) of entry",
-    "date": r"(\w+ )?date( .+)?|day|week|month|year|timestamp|order|randomi[sz]ed|enrolled",
+    "entry": rf"{_ENTRY}( (date|time|day|week|month|{_UNIT}))?|(date|time) (of )?{_ENTRY}|randdt",
+    "date": r"(\w+ )?date( .+)?|day|week|month|year|timestamp|order",
     "background": r"sex|gender|male|female|age|site|cent(er|re)|country|notes?|comments?|remarks?",
 }
 _ROLE = re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in _ROLES.items()))
@@ -59,10 +61,14 @@ def key(text: object) -> str:
     return whole[1] if whole else word
 
 
+def name_words(name: str) -> str:
+    """Return the words of a column's name, in lower case and parted by spaces."""
+    return " ".join(re.findall(r"[^\W_]+", key(name[:200]).replace("#", " no")))
+
+
 def role(name: str) -> str | None:
     """What a column's name says that it holds. Units in brackets do not count."""
-    words = re.findall(r"[^\W_]+", re.sub(r"[(\[].*", "", key(name[:200]).replace("#", " no")))
-    match = _ROLE.fullmatch(" ".join(words))
+    match = _ROLE.fullmatch(name_words(re.sub(r"[(\[].*", "", tidy(name[:200]))))
     return match.lastgroup if match else None
 
 

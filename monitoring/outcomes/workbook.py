@@ -39,6 +39,11 @@ def read_sheets(data: bytes) -> dict[str, Grid]:
                     grids[about.name] = Grid(columns)
     except CalamineError:
         raise ValueError(_UNREADABLE) from None
+    except OverflowError:
+        raise ValueError(
+            "A cell of the workbook is formatted as a date or a duration, but its number is too large for "
+            "one. Format it as a number, or save the sheet as CSV."
+        ) from None
     return grids
 
 

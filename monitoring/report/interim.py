@@ -166,12 +166,13 @@ def tipping(result: Monitoring) -> Blocks:
 
 def frequentist(result: Monitoring) -> Blocks:
     found = second_opinions.frequentist_verdict(result)
-    table = found.table.iloc[: found.look]
+    table = found.table
     figures = (
         (name, [written(end, "chance" if "power" in name else "number") for end in np.ravel(value)])
         for name, value in found.figures().items()
     )
-    yield Text(f"A frequentist second opinion, by {found.title}. {' '.join(found.describe())}")
+    whose = "The design's own boundary," if found.is_own else "A frequentist second opinion, by"
+    yield Text(f"{whose} {found.title}. {' '.join(found.describe())}")
     yield from (Text(f"{name}: {' to '.join(ends)}.", "item") for name, ends in figures)
     if len(table):
         columns = [
@@ -184,7 +185,7 @@ def frequentist(result: Monitoring) -> Blocks:
             ),
             column("Alpha spent", table["cumulative_alpha"], "chance"),
         ]
-        note = "By the normal approximation to the score statistic, whatever the design's own rules."
+        note = "By the normal approximation to the score statistic."
         whole = Table("Frequentist", "The score statistic against that boundary", columns, note)
         yield whole.only(_listed_looks(result, len(table)), "Selected looks.")
 

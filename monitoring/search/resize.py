@@ -10,7 +10,6 @@ from monitoring.trials.endpoints.base import TwoArmsOfPatients
 from monitoring.trials.fields import number, plain
 from monitoring.trials.looks import Schedule, look_sizes
 from monitoring.trials.rules.base import Rule
-from monitoring.trials.rules.fixed import FixedRule
 
 _FEW_LOOKS = 10
 _LARGEST_BLOCK = 10
@@ -45,7 +44,7 @@ def resized(design: Design, size: float, *, step: float | None = None) -> Design
     """
     old, step = design.looks, step or size_step(design)
     for rule in design.specification.rules:
-        if isinstance(rule, FixedRule) and not rule.key.startswith("z"):
+        if rule.names_counts:
             raise ValueError(
                 f"The rule for “{rule.decision}” names counts, which hold only at this size. "
                 "Use a probability, a z-bound or a boundary to search over sizes."

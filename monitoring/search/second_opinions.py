@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from monitoring.arrays import floats
-from monitoring.frequentist import Inference
+from monitoring.frequentist import BOUNDARIES, Inference, ObservedLooks
+from monitoring.frequentist.bounds import read_only
 from monitoring.search.compare import usual_alpha
 from monitoring.search.reference_priors import describe_priors, reference_priors
 from monitoring.search.rivals import group_sequential_rival
@@ -16,8 +17,10 @@ from monitoring.search.score_scale import ScoreScale
 from monitoring.trials.design import Design
 from monitoring.trials.fields import number
 from monitoring.trials.monitor import Monitoring
+from monitoring.trials.planning import question
 from monitoring.trials.regions import Regions
 from monitoring.trials.rules.group_sequential import BoundaryRule
+from monitoring.trials.specification import Specification
 
 USUAL_BOUNDARY = "lan-demets-obrien-fleming"
 NORMAL_APPROXIMATION = (
@@ -101,6 +104,7 @@ class FrequentistVerdict:
     `table` has each look's z and its `lower` and `upper` bounds. While the trial runs, the powers and the
     repeated interval are those of its latest look; once it has stopped, at `look`, there is `inference`.
     `conditional_power` is at the design's alternative, and `predictive_power` under a flat prior.
+    `is_own` says that the boundary is the design's own, so that the verdict is the design's too.
     """
 
     boundary: str
@@ -116,6 +120,7 @@ class FrequentistVerdict:
     predictive_power: float | None = None
     repeated_interval: tuple[float, float] | None = None
     inference: Inference | None = None
+    is_own: bool = False
 
     @property
     def title(self) -> str:
@@ -125,14 +130,14 @@ class FrequentistVerdict:
         """The verdict in a sentence, then z against its bound."""
         if not len(self.table):
             return [self.sentence]
-        look = self.look or len(self.table)
-        row = self.table.iloc[look - 1]
+        row = self.table[self.table["look"] <= (self.look or np.inf)].iloc[-1]
+        look = int(row["look"])
         bounds = [f"{row[side]:.3f}" for side in ("lower", "upper") if np.isfinite(row[side])]
         against = ["there is no bound yet", "the bound is {}", "the bounds are {} and {}"][len(bounds)]
         there = f"At look {look:,}, z = {row['z']:z.3f} and {against.format(*bounds)}."
-        if "hazard_ratio" in row and row["z"] < 0:
-            # Survival software often prints z with the other sign.
-            there += f" A negative z favours control: it is a hazard ratio of {row['hazard_ratio']:.3g}."
+        if "hazard_ratio" in row:
+            # Survival software often prints z with the other sign, so say how it was read.
+            there += f" A positive z favours treatment, so the hazard ratio is {row['hazard_ratio']:.3g}."
         return [self.sentence, there.replace("-", "−")]
 
     def figures(self) -> dict[str, float | tuple[float, float]]:
@@ -154,39 +159,82 @@ class FrequentistVerdict:
         return {name: value for name, value in figures.items() if value is not None}
 
 
+def own_boundary(specification: Specification) -> BoundaryRule | None:
+    """Return the design's own z-boundary for a claim at its null, if it has one."""
+    asked = question(specification)
+    asked.check()
+    rules = [
+        rule
+        for rule in specification.rules
+        if isinstance(rule, BoundaryRule) and not rule.exact and rule.decision in asked.decisions
+    ]
+    return min(rules, key=lambda rule: rule.null != asked.null, default=None)
+
+
+def is_same_boundary(
+    rule: BoundaryRule, boundary: str | None, alpha: float | None, shape: float | None
+) -> bool:
+    """Return whether these options, as far as they are given, describe that rule's boundary."""
+    return boundary in (None, rule.boundary) and alpha in (None, rule.alpha) and shape in (None, rule.shape)
+
+
 def frequentist_verdict(
     result: Monitoring,
-    boundary: str = USUAL_BOUNDARY,
+    boundary: str | None = None,
     *,
     alpha: float | None = None,
     shape: float | None = None,
 ) -> FrequentistVerdict:
-    """The first crossing of a boundary by the same data at the same real looks, with nothing overruled.
+    """The first crossing of a boundary by the same data at the same real looks.
 
-    The null and the direction are the design's, and z rises with θ. `alpha` is the total if the design
-    claims both sides, by default `usual_alpha`. z, the score statistic, is taken as normal.
+    A design that has its own boundary gives its own verdict, unless the options describe another boundary.
+    That one is by default `USUAL_BOUNDARY` at `usual_alpha`, which is the total if the design claims both
+    sides, and none of its stops is overruled. z is the score statistic, which rises with θ.
     """
-    design = planned_design(result)
-    alpha = usual_alpha(design) if alpha is None else alpha
-    rival = group_sequential_rival(design, boundary, alpha=alpha, shape=shape)
-    other = result.under(rival.regions).overruling({})
-    rule, sizes = other.regions.specification.rules[0], other.regions.sizes
-    assert isinstance(rule, BoundaryRule)
-    held, sign = other.look or len(other.seen.n), 1 if rule.direction == "above" or rule.sides == 2 else -1
-    z = design.endpoint.z(other.seen[:held], rule.null)
-    table = pd.DataFrame({key: values[:held] for key, values in other.regions.look_columns().items()})
-    bounds = rule.bounds(sizes)[1]
+    design, rule = planned_design(result), own_boundary(result.regions.specification)
+    is_own, other = rule is not None and is_same_boundary(rule, boundary, alpha, shape), result
+    if not is_own:
+        alpha = usual_alpha(design) if alpha is None else alpha
+        rival = group_sequential_rival(design, boundary or USUAL_BOUNDARY, alpha=alpha, shape=shape)
+        other = result.under(rival.regions).overruling({})
+        rule = own_boundary(other.regions.specification)
+    assert rule is not None
+    sizes, bounds = rule.own_bounds(other.regions.specification)
+    reached = other.regions.sizes[: other.look or len(other.seen.n)]
+    places = np.flatnonzero(np.isin(reached, sizes))
+    held, sign = len(places), 1 if rule.direction == "above" or rule.sides == 2 else -1
+    table = pd.DataFrame({key: values[places] for key, values in other.regions.look_columns().items()})
     ends = np.sort([sign * bounds.lower[:held], sign * bounds.upper[:held]], axis=0)
-    table = table.assign(z=z, lower=ends[0], upper=ends[1], cumulative_alpha=bounds.cumulative_alpha[:held])
-    known = rival.name, alpha, rule.sides, other.decision, other.look, other.n, other.describe()[0], table
-    if not held:
-        return FrequentistVerdict(*known)
-
-    fractions = sizes / design.looks[-1]
-    looks = rule.plan(sizes).observed(fractions[:held], final=held == len(sizes))
-    scale = ScoreScale(design.endpoint, other.seen[held - 1], rule.null, sign)
+    table = table.assign(
+        z=design.endpoint.z(other.seen[places], rule.null),
+        lower=ends[0],
+        upper=ends[1],
+        cumulative_alpha=bounds.cumulative_alpha[:held],
+    )
+    verdict = FrequentistVerdict(
+        BOUNDARIES[rule.boundary],
+        rule.alpha,
+        rule.sides,
+        other.decision,
+        other.look,
+        other.n,
+        other.describe()[0],
+        table,
+        is_own=is_own,
+    )
+    if not held or (other.look is not None and places[-1] != other.look - 1):
+        return verdict
+    fractions, ended = bounds.fractions, held == len(sizes)
+    plan = rule.plan(other.regions.sizes)
+    times = read_only([*fractions[: held - 1], 1.0 if ended else fractions[held - 1]])
+    looks = ObservedLooks(
+        fractions[:held], bounds.lower[:held], bounds.upper[:held], rule.sides, bounds.binding, times, plan
+    )
+    scale = ScoreScale(design.endpoint, other.seen[places[-1]], rule.null, sign)
     if other.look is not None:
-        return FrequentistVerdict(*known, inference=scale.inference(looks))
+        return replace(verdict, inference=scale.inference(looks))
+    if ended:
+        return verdict
 
     def power(drift: float | None) -> float:
         """Under a flat prior if `drift` is None. A two-sided test may end on either side."""
@@ -202,8 +250,8 @@ def frequentist_verdict(
 
     root, alternative = math.sqrt(fractions[held - 1]), design.question.alternative
     inside = design.endpoint.scale.low < alternative < design.endpoint.scale.high
-    return FrequentistVerdict(
-        *known,
+    return replace(
+        verdict,
         conditional_power=power(scale.mean_at(alternative) / root) if inside else None,
         conditional_power_at_trend=power(scale.z / root),
         predictive_power=power(None),

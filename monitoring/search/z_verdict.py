@@ -4,16 +4,56 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
+from monitoring.arrays import floats
+from monitoring.choices import ChoiceNeededError
 from monitoring.frequentist import BOUNDARIES, GroupSequential, monitor_z_values
+from monitoring.frequentist.checks import look_times, numbers
 from monitoring.frequentist.families import POWER_FAMILIES
 from monitoring.frequentist.sizes import variance_factor
 from monitoring.search.compare import USUAL_ALPHA
 from monitoring.search.rivals import USUAL_SHAPES
-from monitoring.search.second_opinions import USUAL_BOUNDARY, FrequentistVerdict
+from monitoring.search.second_opinions import (
+    USUAL_BOUNDARY,
+    FrequentistVerdict,
+    frequentist_verdict,
+    own_boundary,
+)
 from monitoring.trials.analysis import whole
 from monitoring.trials.design import Design
 from monitoring.trials.endpoints.time_to_event import TimeToEvent
-from monitoring.trials.fields import number
+from monitoring.trials.extra_looks import ExtraLooks
+from monitoring.trials.fields import listing, number
+from monitoring.trials.monitor import Monitoring
+
+
+def benefit_side(design: Design) -> int:
+    """Return -1 if a hazard ratio below the null favours treatment, and 1 if one above it does."""
+    if not isinstance(design.endpoint, TimeToEvent):
+        raise ValueError(f"z-values with event counts are for survival, not a {design.endpoint.kind} design.")
+    asked, planning = design.question, design.specification.planning
+    asked.check()
+    if asked.direction:
+        return asked.direction
+    if asked.alternative == asked.null or (planning.claims and planning.alternative is None):
+        raise ChoiceNeededError(
+            "A positive z favours treatment, but this design claims more than one side. Is a hazard ratio "
+            "below 1 the benefit, or one above? Give the alternative under [planning] in the design."
+        )
+    return 1 if asked.alternative > asked.null else -1
+
+
+def looks_from_z(design: Design, z: Sequence[float], events: Sequence[float]) -> list[dict[str, float]]:
+    """Return the totals that `monitor` takes, from log-rank z-values that are positive for benefit."""
+    side, counts = benefit_side(design), floats(look_times("events", events))
+    information = design.endpoint.planned(counts).size
+    with np.errstate(over="ignore"):
+        ratios = np.exp(side * floats(numbers("z", z, len(counts))) / np.sqrt(information))
+    return [
+        {"events": count, "hazard_ratio": ratio}
+        for count, ratio in zip(counts.tolist(), ratios.tolist(), strict=True)
+    ]
 
 
 def z_verdict(
@@ -21,38 +61,82 @@ def z_verdict(
     events: Sequence[float],
     *,
     design: Design | None = None,
-    boundary: str = USUAL_BOUNDARY,
+    boundary: str | None = None,
     alpha: float | None = None,
-    sides: int = 1,
+    sides: int | None = None,
     shape: float | None = None,
     planned_events: float | None = None,
     spending_times: Sequence[float] | None = None,
     final: bool = False,
+    overruled: Sequence[float] = (),
+    extra_looks: ExtraLooks | None = None,
 ) -> FrequentistVerdict:
-    """`monitor_z_values` with a plan made from these options. z is positive in favour of treatment.
+    """A boundary's verdict on log-rank z-values, which are positive in favour of treatment.
 
-    A time-to-event `design` gives the planned looks, the allocation and the alternative. `alpha` is by
-    default 0.025 a side. Estimates are hazard ratios, and the powers are of crossing the upper bound.
+    A time-to-event `design` gives the planned looks, the allocation, the side that is a benefit and the
+    margin, against which z is then shown. If it has a boundary of its own, the verdict is the design's.
+    Otherwise `alpha` is by default 0.025 a side. Estimates are hazard ratios. `overruled` and
+    `extra_looks` are those of the design's `monitor`.
     """
-    fractions, allocation, alternative = [1.0], (1.0, 1.0), None
     if design is not None:
-        if not isinstance(design.endpoint, TimeToEvent):
-            raise ValueError(
-                f"z-values with event counts are for survival, not a {design.endpoint.kind} design."
+        held = looks_from_z(design, z, events)
+        if own_boundary(design.specification):
+            _refuse_another_plan(sides=sides, planned_events=planned_events, spending_times=spending_times)
+            result = design.monitor(held=held, overruled=overruled, final=final, extra_looks=extra_looks)
+            return _benefit_positive(
+                frequentist_verdict(result, boundary, alpha=alpha, shape=shape), design, result
             )
-        fractions, allocation = (design.looks / design.looks[-1]).tolist(), design.endpoint.allocation
-        planned_events = float(design.looks[-1]) if planned_events is None else planned_events
-        alternative = design.question.alternative
-    elif boundary in POWER_FAMILIES:
+    boundary, sides = boundary or USUAL_BOUNDARY, sides or 1
+    if design is None and boundary in POWER_FAMILIES:
         raise ValueError(
             f"{BOUNDARIES[boundary]} bounds depend on all the planned looks. "
             "Choose a spending boundary, or a time-to-event design that lists the looks."
         )
+    if planned_events is None and design is not None:
+        planned_events = float(design.looks[-1])
     if planned_events is None and spending_times is None:
         raise ValueError("Give the events planned for the last look, or a spending time for each look.")
-    alpha = USUAL_ALPHA * sides if alpha is None else alpha
-    shape = USUAL_SHAPES.get(boundary) if shape is None else shape
-    plan = GroupSequential(fractions=fractions, boundary=boundary, alpha=alpha, sides=sides, shape=shape)
+    plan = GroupSequential(
+        fractions=[1.0] if design is None else (design.looks / design.looks[-1]).tolist(),
+        boundary=boundary,
+        alpha=USUAL_ALPHA * sides if alpha is None else alpha,
+        sides=sides,
+        shape=USUAL_SHAPES.get(boundary) if shape is None else shape,
+    )
+    return _on_a_plan(plan, design, z, events, planned_events, spending_times, final=final)
+
+
+def _refuse_another_plan(**options: object) -> None:
+    """Refuse options that would recompute a design's own boundary, and so give it a second verdict."""
+    if given := [name for name, value in options.items() if value is not None]:
+        raise ValueError(f"The design has its own boundary, so {listing(given)} cannot be given beside it.")
+
+
+def _benefit_positive(verdict: FrequentistVerdict, design: Design, result: Monitoring) -> FrequentistVerdict:
+    """Return the verdict with z positive for benefit, as the z-values were given."""
+    table = verdict.table
+    table = table.assign(hazard_ratio=design.endpoint.estimate(result.seen[table["look"].to_numpy() - 1]))
+    if benefit_side(design) < 0:
+        table = table.assign(z=-table["z"], lower=-table["upper"], upper=-table["lower"])
+    return replace(verdict, table=table)
+
+
+def _on_a_plan(
+    plan: GroupSequential,
+    design: Design | None,
+    z: Sequence[float],
+    events: Sequence[float],
+    planned_events: float | None,
+    spending_times: Sequence[float] | None,
+    *,
+    final: bool,
+) -> FrequentistVerdict:
+    allocation, null, side = (1.0, 1.0), 1.0, -1
+    if design is not None and isinstance(design.endpoint, TimeToEvent):
+        allocation, null, side = design.endpoint.allocation, design.question.null, benefit_side(design)
+        z = (
+            floats(z) - side * math.log(null) * np.sqrt(floats(events) / variance_factor(allocation))
+        ).tolist()
     found = monitor_z_values(
         plan,
         z,
@@ -62,32 +146,43 @@ def z_verdict(
         final=final,
         allocation=allocation,
     )
+
+    def ratios(*values: float) -> list[float]:
+        """`monitor_z_values` tests a ratio of 1 and takes a lower one as the benefit."""
+        with np.errstate(divide="ignore"):
+            return sorted((null * floats(values) ** -side).tolist())
+
     looks, table, ended = found.looks, found.table, found.decision is not None
     look = found.first_crossing or min(int((looks.spending_times < 1).sum()) + 1, len(table))
     size = whole(events[look - 1])
     words = f"Stop: “{found.decision}”" if ended else "Go on: no bound is crossed"
     sentence = f"{words} at look {look:,}, after {number(size)} events."
+    low, high = floats([ratios(*ends) for ends in table[["repeated_low", "repeated_high"]].to_numpy()]).T
     table = table.rename(columns={"events": "n"}).drop(columns="nominal_p")
-    verdict = FrequentistVerdict(
-        plan.label, alpha, sides, found.decision, look if ended else None, size, sentence, table
+    table = table.assign(
+        hazard_ratio=[ratios(one)[0] for one in table["hazard_ratio"]], repeated_low=low, repeated_high=high
     )
-    if ended:
-        return replace(verdict, inference=found.inference)
-    low, high = table[["repeated_low", "repeated_high"]].iloc[-1].tolist()
-    verdict = replace(verdict, repeated_interval=(low, high))
+    verdict = FrequentistVerdict(
+        plan.label, plan.alpha, plan.sides, found.decision, look if ended else None, size, sentence, table
+    )
+    if after := found.inference:
+        (estimate,), (naive,), (least, most) = (
+            ratios(after.estimate),
+            ratios(after.naive_estimate),
+            ratios(*after.interval),
+        )
+        return replace(
+            verdict, inference=replace(after, estimate=estimate, interval=(least, most), naive_estimate=naive)
+        )
+    verdict = replace(verdict, repeated_interval=(float(low[-1]), float(high[-1])))
     if planned_events is None or looks.fractions[-1] >= 1:
         return verdict
-    if alternative:
-        drift = -math.log(alternative) * math.sqrt(planned_events / variance_factor(allocation))
+    if design is not None and design.question.alternative:
+        effect = side * math.log(design.question.alternative / null)
+        drift = effect * math.sqrt(planned_events / variance_factor(allocation))
         verdict = replace(verdict, conditional_power=looks.conditional_power(z[-1], drift))
     return replace(
         verdict,
         conditional_power_at_trend=looks.conditional_power(z[-1], z[-1] / math.sqrt(looks.fractions[-1])),
         predictive_power=looks.predictive_power(z[-1]),
     )
-
-
-def reported_looks(verdict: FrequentistVerdict) -> list[dict[str, float]]:
-    """The looks of a `z_verdict`, as a time-to-event design's `monitor` takes them in `held`."""
-    pairs = zip(verdict.table["n"].tolist(), verdict.table["hazard_ratio"].tolist(), strict=True)
-    return [{"events": events, "hazard_ratio": ratio} for events, ratio in pairs]

@@ -49,6 +49,11 @@ class Analysis:
         return self.regions.endpoint.proper(self.statistic)
 
     @property
+    def compares(self) -> bool:
+        """False while an arm of a comparison is empty, when no rule applies."""
+        return bool(self.regions.endpoint.compares(self.statistic))
+
+    @property
     def summary(self) -> dict[str, float]:
         return {key: whole(value) for key, value in self.regions.endpoint.summary(self.statistic).items()}
 
@@ -61,8 +66,8 @@ class Analysis:
         text = _DATA[self.regions.endpoint.kind].format(**words)
         if "treatment_exposure" in words:
             text += ", over exposures of {treatment_exposure} and {control_exposure}".format(**words)
-        if "sd" in words:
-            text += f", with sd {words['sd']}"
+        for spread in words.keys() & {"sd", "dispersion"}:
+            text += f", with {spread} {words[spread]}"
         text = re.sub(r"(?<![\d,.])1 (success|event|observation|unit)e?s", r"1 \1", text)
         return text.replace("nan", "unknown").replace(" -", " −")
 
@@ -82,13 +87,15 @@ class Analysis:
                 self.regions.specification.rules, self.regions.conditions, strict=True
             )
             for one in conditions
-            if not np.isnan(value := float(one.where_active(self.look, self.statistic)))
+            if self.compares and not np.isnan(value := float(one.where_active(self.look, self.statistic)))
         ]
         return pd.DataFrame(rows, columns=["decision", "quantity", "value", "sense", "threshold", "met"])
 
     @property
     def decision(self) -> str | None:
         """What those rules say of these data."""
+        if not self.compares:
+            return None
         return decision_named(self.regions, int(self.regions.labels(self.look, self.statistic)))
 
 

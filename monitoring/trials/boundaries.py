@@ -49,7 +49,7 @@ class Section:
             columns["control_events"] = frames.control_value.astype(int)
         elif endpoint.needs_control:
             columns["control_mean"] = frames.control_value
-        if isinstance(endpoint, Measured) and not endpoint.known_sd:
+        if isinstance(endpoint, Measured) and endpoint.has_sd_prior:
             columns["sd"] = np.full(len(self.looks), endpoint.true_sd)
         return columns
 
@@ -106,7 +106,7 @@ def typical_frames(regions: Regions, control: float | None) -> Statistic:
         return replace(frames, control_value=np.rint(frames.control_size * (control or 0)))
     if endpoint.needs_control:
         return replace(frames, control_value=np.full(len(frames.n), control))
-    if isinstance(endpoint, Measured) and not endpoint.known_sd:
+    if isinstance(endpoint, Measured) and endpoint.has_sd_prior:
         return replace(frames, squares=endpoint.true_sd**2 * endpoint.freedom(frames))
     return frames
 

@@ -103,6 +103,8 @@ def monotone(quantity: Floats, *, rises: bool) -> Parts:
 
 
 _POINTS_A_ROUND = 700
+# Averaging a posterior over an estimated sd makes a point dear, so more rounds of fewer points are quicker.
+_DEAR_POINTS_A_ROUND = 16
 _COARSE = 32
 _AROUND = np.array([-np.inf, -1, 0, 1, np.inf])
 # A continuous statistic is searched over every fourth float up to 1e50, in their order as integers.
@@ -130,18 +132,22 @@ def solve(condition: Condition, looks: Integers, frames: Statistic, largest: Flo
     position = _float_at if largest is None else floats
     points = _first_points(condition, rows, looks, frames, largest)
     found_rows, found_cuts = [], []
-    opening = True
+    ends: Booleans | None = None
     while len(rows):
         look = looks[rows, None]
         parts = condition.parts(frames[rows[:, None]].at(position(points)))
         rising, falling = (part + np.zeros(points.shape) for part in parts)
         met = condition.met(rising + falling, look)
+        if ends is None:
+            first_label[rows] = met[:, 0]
+        else:
+            # A quadrature's last digits can depend on the batch, so an interval's ends are judged only once.
+            met[:, :1] = ends[:, :1]
+            met = np.where(points == points[:, -1:], ends[:, 1:], met)
         if largest is None:
             scale = np.maximum(np.abs(np.nan_to_num(condition.thresholds[look], posinf=1, neginf=1)), 1)
             blurred = (np.ptp(rising, axis=1) + np.ptp(falling, axis=1))[:, None] < 1e-9 * scale
             met = np.where(blurred, _one_flip(met), met)
-        if opening:
-            first_label[rows], opening = met[:, 0], False
         flips, wide = met[:, 1:] != met[:, :-1], points[:, 1:] - points[:, :-1] > 1
         least, most = rising[:, :-1] + falling[:, 1:], rising[:, 1:] + falling[:, :-1]
         unsure = flips | (condition.met(least, look) != condition.met(most, look))
@@ -152,7 +158,8 @@ def solve(condition: Condition, looks: Integers, frames: Statistic, largest: Flo
         found_rows.append(rows[row])
         found_cuts.append(position(points[row, column + 1]))
         row, column = np.nonzero(unsure & wide)
-        rows, points = rows[row], _split(points[row, column], points[row, column + 1])
+        ends = np.column_stack([met[row, column], met[row, column + 1]])
+        rows, points = rows[row], _split(points[row, column], points[row, column + 1], frames)
     return alternating(first_label, np.concatenate(found_rows), np.concatenate(found_cuts))
 
 
@@ -191,9 +198,10 @@ def _one_flip(met: Booleans) -> Booleans:
     return np.asarray(met[:, :1] ^ changed)
 
 
-def _split(low: Integers, high: Integers) -> Integers:
+def _split(low: Integers, high: Integers, frames: Statistic) -> Integers:
+    points = _DEAR_POINTS_A_ROUND if frames.squares.any() else _POINTS_A_ROUND
     widths = (high - low)[:, None]
-    pieces = min(max(4, _POINTS_A_ROUND // max(len(low), 1)), int(widths.max(initial=1)))
+    pieces = min(max(4, points // max(len(low), 1)), int(widths.max(initial=1)))
     return np.asarray(low[:, None] + np.minimum(-(-widths // pieces) * np.arange(pieces + 1), widths))
 
 
@@ -201,10 +209,10 @@ def _first_points(
     condition: Condition, rows: Integers, looks: Integers, frames: Statistic, largest: Floats | None
 ) -> Integers:
     if largest is None:
-        return _split(np.full(len(rows), -_LAST_FLOAT), np.full(len(rows), _LAST_FLOAT))
+        return _split(np.full(len(rows), -_LAST_FLOAT), np.full(len(rows), _LAST_FLOAT), frames)
     last = largest[rows].astype(np.int64)
     if len(rows) < 2 * _COARSE:
-        return _split(np.zeros_like(last), last)
+        return _split(np.zeros_like(last), last, frames)
     # With many looks, a few of them show where the others' cuts will be. A wrong guess costs only time.
     few = np.append(rows[:-1:_COARSE], rows[-1])
     guesses = [np.zeros(len(rows)), floats(last)]

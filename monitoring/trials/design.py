@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from monitoring.arrays import Floats, Seed, floats
 from monitoring.outcomes import as_outcomes, parse_outcomes
+from monitoring.outcomes.options import check_options_apply
 from monitoring.trials import files
 from monitoring.trials.boundaries import Section, plane_section, section
 from monitoring.trials.calibrate import Calibration, calibration
@@ -19,11 +20,11 @@ from monitoring.trials.cautions import cautions
 from monitoring.trials.claims import no_true_claim, omitted_claims
 from monitoring.trials.endpoints.base import Endpoint
 from monitoring.trials.evaluate import OperatingCharacteristics
+from monitoring.trials.extra_looks import ExtraLooks, rescheduled
 from monitoring.trials.fields import listing, quoted, validate
 from monitoring.trials.monitor import Monitoring, monitor
 from monitoring.trials.planning import Control, Question, default_control, question, scenarios
 from monitoring.trials.regions import Regions
-from monitoring.trials.schedule import reschedule
 from monitoring.trials.simulate import Simulation, characteristics, draw_seed, draw_track, simulate
 from monitoring.trials.specification import Specification
 from monitoring.trials.summaries import Summaries
@@ -147,9 +148,9 @@ class Design:
         priors = {"prior": prior} | ({} if control_prior is None else {"control_prior": control_prior})
         return self.replace(endpoint=self.to_dict()["endpoint"] | priors)
 
-    def rescheduled(self, looks: Sequence[float]) -> "Design":
+    def rescheduled(self, looks: Sequence[float], *, final: bool = False) -> "Design":
         """The design with its first looks moved to these sizes: evaluate it for the real errors."""
-        return Design(**reschedule(self.specification, looks).to_dict())
+        return Design(**rescheduled(self.specification, looks, final=final).to_dict())
 
     def section(self, *, control: float | None = None, look: int | None = None) -> Section:
         """The regions behind `boundaries`, as arrays."""
@@ -299,22 +300,42 @@ class Design:
         arms: Any = None,
         exposure: Any = None,
         entry: Any = None,
+        time_unit: str | None = None,
         looks: Sequence[float] = (),
         held: Summaries = (),
         overruled: Sequence[float] = (),
+        final: bool = False,
+        extra_looks: ExtraLooks | None = None,
     ) -> Monitoring:
         """The verdict on outcomes in order of arrival: a list, typed text, or what `read_outcomes` gives.
 
+        Where the data or the looks have two readings with different results, it raises a ChoiceNeededError.
+
         Args:
             arms: Each patient's arm, 1 for treatment; with `exposure` and `entry`, for data given as a list.
+            time_unit: The unit of `exposure`, such as "months", where it meets dates or a rate.
             looks: The sizes at which the first looks really fell.
             held: Cumulative summaries of the looks already held. Later outcomes never rewrite them.
             overruled: The sizes of looks whose stop a committee overruled.
+            final: Whether the data in hand are the last look, whatever their size.
+            extra_looks: What a rule that is no spending boundary does at a look beyond the plan. It may
+                "keep" its threshold, "adjust" it to hold the planned error, or be "idle" and make no claim.
         """
-        if isinstance(data, str) and arms is None and exposure is None and entry is None:
+        beside = {"arms": arms, "exposure": exposure, "entry": entry, "time_unit": time_unit}
+        given = [name for name, value in beside.items() if value is not None]
+        check_options_apply(self.endpoint.outcome_kind, given, two_arms=self.endpoint.two_arms)
+        if isinstance(data, str) and not given:
             data = parse_outcomes(data, kind=self.endpoint.outcome_kind)
-        outcomes = as_outcomes(data, arms=arms, exposure=exposure, entry=entry)
-        return monitor(self.regions, outcomes, looks, held, overruled)
+        outcomes = as_outcomes(data, **beside)
+        return monitor(
+            self.regions,
+            outcomes,
+            looks=looks,
+            held=held,
+            overruled=overruled,
+            final=final,
+            extra_looks=extra_looks,
+        )
 
 
 def load_design(path: files.PathLike) -> Design:

@@ -35,7 +35,7 @@ class OperatingCharacteristics:
         """How the numbers were found, as a sentence to show beside them."""
         if self.regions.endpoint.kind == "time-to-event":
             return "Computed without simulation, under the normal approximation to the log hazard ratio."
-        return "Exact: computed without simulation."
+        return f"Exact: computed without simulation. {self.regions.endpoint.assumption}".strip()
 
     @cached_property
     def _kept(self) -> list[Tally]:

@@ -11,7 +11,17 @@ from pydantic_core import ErrorDetails
 
 from monitoring import limits
 
-_WORD_KEYS = {"kind", "effect", "direction", "boundary", "beta_spending", "sprt", "prior", "control_prior"}
+_WORD_KEYS = {
+    "kind",
+    "effect",
+    "direction",
+    "boundary",
+    "beta_spending",
+    "sprt",
+    "prior",
+    "control_prior",
+    "exposure_unit",
+}
 _DEEPEST = 20
 
 

@@ -21,9 +21,10 @@ PathLike = str | os.PathLike[str]
 def parse_toml(data: bytes) -> dict[str, Any]:
     limits.check_limit("bytes in a design", len(data), limits.DESIGN_BYTES)
     try:
-        return tomllib.loads(data.decode("utf-8-sig"))
+        # The JSON module tells UTF-8 from UTF-16, which PowerShell writes, by the first bytes.
+        return tomllib.loads(data.decode(json.detect_encoding(data)))
     except (ValueError, RecursionError) as error:
-        raise DesignError(f"The design is not valid TOML in UTF-8: {error}.") from None
+        raise DesignError(f"The design is not valid TOML in UTF-8 or UTF-16: {error}.") from None
 
 
 def read_toml(path: PathLike) -> dict[str, Any]:

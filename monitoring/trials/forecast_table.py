@@ -38,7 +38,7 @@ class ForecastTable:
         frame: Statistic,
         final: Statistic,
     ) -> None:
-        self.chance, self.frame, self.known_sd = chance, frame, endpoint.known_sd
+        self.chance, self.frame, self.by_control = chance, frame, not endpoint.has_sd_prior
         levels = np.atleast_1d(thresholds)
         self.span = np.clip(special.ndtri([levels.min(), levels.max()]), -7, 7) + floats([-4, 4])
         # Beside other thresholds, one of 0 or 1 stands for no rule, and is worth no accuracy.
@@ -47,13 +47,13 @@ class ForecastTable:
         self.targets = np.clip(special.ndtri(levels), -7, 7)
         # Nodes start one sd of the estimate's movement apart, so that no region fits between two.
         movement = np.sqrt(1 / endpoint.worth(frame) - 1 / endpoint.worth(final))
-        rest = 8 / np.sqrt(frame.control_size) if self.known_sd else 6
+        rest = 8 / np.sqrt(frame.control_size) if self.by_control else 6
         sd = endpoint.sd or np.sqrt(endpoint.prior[0].parameters[3] / endpoint.prior[0].parameters[2])
         self.widths = sd * np.array([4 * movement, rest])
         self.known: dict[complex, float] = {}
 
     def __call__(self, statistic: Statistic) -> Floats:
-        rest = statistic.control_value if self.known_sd else np.sqrt(statistic.squares)
+        rest = statistic.control_value if self.by_control else np.sqrt(statistic.squares)
         place = floats(np.broadcast_arrays(statistic.value, rest)) / self.widths[:, None]
         found, open_ = np.empty(place.shape[1]), np.arange(place.shape[1])
         for level in range(_LEVELS):
@@ -80,7 +80,7 @@ class ForecastTable:
         keys = nodes.ravel().tolist()
         if new := list(dict.fromkeys(key for key in keys if key not in self.known)):
             value, rest = np.real(new) * self.widths[0], np.imag(new) * self.widths[1]
-            others = {"control_value": rest} if self.known_sd else {"squares": rest**2}
+            others = {"control_value": rest} if self.by_control else {"squares": rest**2}
             chances = self.chance(replace(self.frame, value=value, **others), self.tolerance)
             probits = np.clip(special.ndtri(chances), *self.span)
             self.known.update(zip(new, probits.tolist(), strict=True))

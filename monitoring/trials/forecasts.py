@@ -60,8 +60,8 @@ class Forecasts:
     def _along_the_statistic(self, wanted: Booleans, endpoint: Endpoint, statistic: Statistic) -> Parts:
         """Each cut at which the decision begins adds a tail's chance, and each at which it ends takes one."""
         regions = self.regions
-        final, planned = endpoint.at_end(statistic, regions.sizes[-1]), vars(regions.frames[regions.last])
-        if all(np.allclose(values, planned[key], 1e-13, 0) for key, values in vars(final).items()):
+        final, planned = endpoint.at_end(statistic, regions.sizes[-1]), regions.frames[regions.last]
+        if all(np.allclose(*pair, 1e-13, 0) for pair in zip(final.arrays, planned.arrays, strict=True)):
             ending = self._planned_end
             shape: tuple[int, ...] = (-1,)
         else:

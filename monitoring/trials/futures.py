@@ -60,7 +60,7 @@ def ending_chance(
         return np.zeros(shape)
     now = statistic.map(lambda values: np.broadcast_to(values, shape).reshape(-1))
     final = endpoint.at_end(now, last)
-    if isinstance(endpoint, TwoArmNormal) and endpoint.known_sd:
+    if isinstance(endpoint, TwoArmNormal) and not endpoint.has_sd_prior:
         futures = _two_means(endpoint, now, final)
     else:
         futures = _unknown_sd(endpoint, now, final)
@@ -136,7 +136,7 @@ def _two_means(endpoint: TwoArmNormal, now: Statistic, final: Statistic) -> _Fut
         strict=True,
     ):
         new = ratio_or(final_size - size, final_size, 0.0)[:, None]
-        noise = new * endpoint.true_sd**2 / np.maximum(final_size, 1)[:, None]
+        noise = new * endpoint.variance(now)[..., None] / np.maximum(final_size, 1)[:, None]
         centre = (1 - new) * mean[:, None] + new * posterior.parts.mean
         arms += [
             part[axes] for part in (posterior.weights, centre, new**2 * posterior.parts.variance + noise)

@@ -1,8 +1,9 @@
 """A design applied to data: the posterior at each look, and the first verdict."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from numbers import Real
 from typing import cast
 
 import numpy as np
@@ -13,9 +14,11 @@ from monitoring.exact.partition import GO_ON
 from monitoring.inference.distributions import Distribution
 from monitoring.outcomes import Outcomes, as_outcomes
 from monitoring.trials.analysis import Analysis, decision_named, whole
-from monitoring.trials.fields import number
+from monitoring.trials.extra_looks import EXTRA_LOOKS, ExtraLooks, HeldRegions
+from monitoring.trials.fields import listing, number
+from monitoring.trials.questions import ask_open_questions
 from monitoring.trials.regions import Regions
-from monitoring.trials.schedule import reschedule
+from monitoring.trials.schedule import RealSchedule, real_schedule
 from monitoring.trials.statistic import Statistic
 from monitoring.trials.summaries import Summaries, read_summaries, summary_rows
 from monitoring.trials.verdict import describe_verdict
@@ -30,6 +33,8 @@ class Given:
     regions: Regions
     looks: tuple[float, ...]
     held: tuple[Mapping[str, float], ...]
+    final: bool = False
+    extra_looks: ExtraLooks | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +43,7 @@ class Monitoring:
 
     `n` and `posterior` are those of the look at which it stopped, or else of all the outcomes so far.
     `regions` follow the real schedule, `seen` is the statistic at each look reached, and `latest` at the end.
-    A simulated trial has a `track` in place of `outcomes` and `given`.
+    A simulated trial has a `track` in place of `outcomes`, `given` and `schedule`.
     """
 
     regions: Regions = field(repr=False)
@@ -48,6 +53,7 @@ class Monitoring:
     outcomes: Outcomes | None = field(default=None, repr=False)
     track: Statistic | None = field(default=None, repr=False)
     given: Given | None = field(default=None, repr=False)
+    schedule: RealSchedule | None = field(default=None, repr=False)
 
     def __repr__(self) -> str:
         return f"Monitoring(decision={self.decision!r}, n={self.n})"
@@ -62,7 +68,7 @@ class Monitoring:
         """The decision that was overruled, by the size of its look."""
         sizes = self.regions.sizes
         return {
-            whole(sizes[look]): decision_named(self.regions, self._labels[look]) for look in self.overruled
+            whole(sizes[look]): decision_named(self.regions, self.labels[look]) for look in self.overruled
         }
 
     def overruling(self, stops: Mapping[float, str | None]) -> "Monitoring":
@@ -71,8 +77,8 @@ class Monitoring:
         looks = [
             look
             for look in np.flatnonzero(np.isin(sizes, list(stops)))
-            if self._labels[look] != GO_ON
-            and decision_named(self.regions, self._labels[look]) == stops[float(sizes[look])]
+            if self.labels[look] != GO_ON
+            and decision_named(self.regions, self.labels[look]) == stops[float(sizes[look])]
         ]
         unchanged = np.array_equal(looks, self.overruled)
         return self if unchanged else replace(self, overruled=np.array(looks, dtype=np.int64))
@@ -84,18 +90,28 @@ class Monitoring:
         """
         given = self.given or Given(self.regions, (), summary_rows(self.regions.endpoint, self.seen))
         outcomes = as_outcomes(()) if self.outcomes is None else self.outcomes
-        return monitor(regions, outcomes, given.looks, given.held, ()).overruling(self.overruled_stops)
+        return _analysed(outcomes, replace(given, regions=regions)).overruling(self.overruled_stops)
+
+    def settled(self) -> "Monitoring":
+        """Return this result, or raise a ChoiceNeededError if its verdict rests on an open question."""
+        ask_open_questions(self)
+        return self
 
     @cached_property
     def _quantities(self) -> list[list[Floats]]:
-        looks = np.arange(len(self.seen.n))
+        """Each condition's quantity at each look. It is NaN where a rule is idle or an arm is empty."""
+        looks, usable = np.arange(len(self.seen.n)), self.regions.endpoint.compares(self.seen)
         return [
-            [one.where_active(looks, self.seen) if len(looks) else np.empty(0) for one in conditions]
+            [
+                np.where(usable, one.where_active(looks, self.seen), np.nan) if len(looks) else np.empty(0)
+                for one in conditions
+            ]
             for conditions in self.regions.conditions
         ]
 
     @cached_property
-    def _labels(self) -> Integers:
+    def labels(self) -> Integers:
+        """The first rule that holds at each look reached, as `Regions` labels it."""
         looks = np.arange(len(self.seen.n))
         holding = [
             np.all([one.met(value, looks) for one, value in zip(conditions, values, strict=True)], axis=0)
@@ -106,12 +122,12 @@ class Monitoring:
     @cached_property
     def look(self) -> int | None:
         """The look at which the trial stopped, counted from 1."""
-        stops = np.setdiff1d(np.flatnonzero(self._labels != GO_ON), self.overruled, assume_unique=True)
+        stops = np.setdiff1d(np.flatnonzero(self.labels != GO_ON), self.overruled, assume_unique=True)
         return int(stops[0]) + 1 if len(stops) else None
 
     @property
     def decision(self) -> str | None:
-        return None if self.look is None else decision_named(self.regions, self._labels[self.look - 1])
+        return None if self.look is None else decision_named(self.regions, self.labels[self.look - 1])
 
     @cached_property
     def all_data(self) -> Analysis:
@@ -166,7 +182,7 @@ class Monitoring:
                     name += f" ({len(table.columns)})"
                 table[name] = value
         names = np.array([*regions.decisions, None], dtype=object)
-        table["decision"] = pd.Series(names[regions.decision_of[self._labels]], dtype=object)
+        table["decision"] = pd.Series(names[regions.decision_of[self.labels]], dtype=object)
         if len(self.overruled):
             table["overruled"] = np.isin(np.arange(count), self.overruled)
         return table
@@ -216,38 +232,88 @@ class Monitoring:
 
 def _column(key: str, values: Floats, count: int) -> Floats | Integers:
     values = np.broadcast_to(values, count)
-    counts = key.endswith(("n", "successes", "events", "exposure")) and "mean" not in key
+    counts = key == "n" or key.endswith(("_n", "successes", "events", "exposure"))
     return values.astype(np.int64) if counts and not (values % 1).any() else values.copy()
 
 
 def monitor(
-    regions: Regions, outcomes: Outcomes, looks: Sequence[float], held: Summaries, overruled: Sequence[float]
+    regions: Regions,
+    outcomes: Outcomes,
+    *,
+    looks: Sequence[float],
+    held: Summaries,
+    overruled: Sequence[float],
+    final: bool,
+    extra_looks: ExtraLooks | None,
 ) -> Monitoring:
-    endpoint = regions.endpoint
+    """See `Design.monitor`."""
     rows = held.to_dict("records") if isinstance(held, pd.DataFrame) else held
-    given = Given(regions, tuple(looks), tuple(cast(Sequence[Mapping[str, float]], rows)))
-    recorded = read_summaries(endpoint, given.held)
-    if len(recorded.n) or len(looks):
-        later = [size for size in looks if size not in recorded.n]
-        if later and len(recorded.n) and 0 < later[0] < recorded.n[-1]:
+    for name, values, example in (
+        ("looks", looks, "10, 23"),
+        ("overruled", overruled, "10"),
+        ("held", rows, "{...}, {...}"),
+    ):
+        if isinstance(values, str | Mapping) or not isinstance(values, Collection):
             raise ValueError(
-                f"The look at {number(later[0])} came before the one held at {number(recorded.n[-1])}, "
-                "so give its totals in held too."
+                f"{name} is {values!r}; it must be a list with an entry for each look, as in [{example}]."
             )
-        if (moved := reschedule(regions.specification, [*recorded.n, *later])) is not regions.specification:
-            regions = Regions(moved)
-    latest = endpoint.observe(outcomes, floats([np.inf]))[0]
-    due = regions.sizes[len(recorded.n) :]
-    seen = endpoint.observe(outcomes, due[due * (1 - 1e-10) <= latest.n])
-    if len(recorded.n):
-        seen = Statistic.join([recorded, seen])
-        latest = latest if latest.n > recorded.n[-1] else recorded[-1]
-    positions = np.flatnonzero(np.isin(regions.sizes[: len(seen.n)], overruled))
-    result = Monitoring(regions, seen, latest, positions, outcomes, given=given)
-    stopping = regions.sizes[: len(seen.n)][result._labels != GO_ON]
+    if extra_looks not in (None, *EXTRA_LOOKS):
+        raise ValueError(f"extra_looks is {extra_looks!r}; it must be {listing(EXTRA_LOOKS, 'or')}.")
+    given = Given(regions, tuple(looks), tuple(cast(Sequence[Mapping[str, float]], rows)), final, extra_looks)
+    result = _analysed(outcomes, given)
+    sizes = result.regions.sizes[: len(result.seen.n)]
+    stopping = sizes[result.labels != GO_ON]
     for size in overruled:
-        if size not in stopping or size == regions.sizes[-1]:
+        if size not in stopping or size == result.regions.sizes[-1]:
             raise ValueError(
                 f"overruled holds {size}, but no rule stops the trial early at a look of that size."
             )
-    return result
+    if len(overruled):
+        result = replace(result, overruled=np.flatnonzero(np.isin(sizes, overruled)))
+    return result.settled()
+
+
+def _analysed(outcomes: Outcomes, given: Given) -> Monitoring:
+    regions, planned = given.regions, given.regions.specification
+    endpoint, recorded = regions.endpoint, read_summaries(regions.endpoint, given.held)
+    latest = endpoint.observe(outcomes, floats([np.inf]))[0]
+    if len(recorded.n) and latest.n <= recorded.n[-1]:
+        latest = recorded[-1]
+    real = _real_looks(given, outcomes, recorded, float(latest.n))
+    schedule = real_schedule(planned, real, final=given.final)
+    if not schedule.is_planned:
+        regions = HeldRegions(planned, real, final=given.final, extra_looks=given.extra_looks)
+    due = regions.sizes[len(recorded.n) :]
+    seen = endpoint.observe(outcomes, due[due * (1 - 1e-10) <= latest.n])
+    if len(seen.n) and seen.n[-1] == latest.n:
+        # A look that has every event takes all the follow-up too, including what came after the last event.
+        seen = Statistic.join([seen[:-1], latest])
+    if len(recorded.n):
+        seen = Statistic.join([recorded, seen])
+    none = np.empty(0, dtype=np.int64)
+    return Monitoring(regions, seen, latest, none, outcomes, given=given, schedule=schedule)
+
+
+def _real_looks(given: Given, outcomes: Outcomes, recorded: Statistic, in_hand: float) -> list[float]:
+    """Return the sizes of the first looks: those held, those that were named, and a last one if it is due."""
+    planned, later = given.regions.specification, [size for size in given.looks if size not in recorded.n]
+    if later and len(recorded.n) and isinstance(later[0], Real) and 0 < later[0] < recorded.n[-1]:
+        raise ValueError(
+            f"The look at {number(later[0])} came before the one held at {number(recorded.n[-1])}, "
+            "so give its totals in held too."
+        )
+    real = [*recorded.n.tolist(), *later]
+    sizes = real_schedule(planned, real).sizes
+    if planned.endpoint.whole_looks and any(rule.names_counts for rule in planned.rules):
+        # A row with several events can take a look past its size, where its count no longer holds.
+        due = sizes[len(recorded.n) :]
+        reached = np.unique(planned.endpoint.observe(outcomes, due[due <= in_hand]).n)
+        real = [*recorded.n.tolist(), *reached.tolist(), *(size for size in later if size > in_hand)]
+        sizes = real_schedule(planned, real).sizes
+    if not given.final or (
+        len(real) == len(sizes) and real[-1] <= in_hand and real[-1] in (*recorded.n, *later)
+    ):
+        return real
+    if not in_hand:
+        raise ValueError("final says that the latest look is the last, but there are no data yet.")
+    return [*sizes[:-1][sizes[:-1] < in_hand].tolist(), in_hand]

@@ -17,7 +17,11 @@ _ENOUGH_CONTROLS = 10
 def depends_on_data(regions: Regions, seen: Statistic) -> bool:
     """Whether a look's regions depend on more than its size: on the arms, the sd or the dispersion."""
     endpoint = regions.endpoint
-    return endpoint.two_arms or endpoint.space == "simulated" or bool(np.any(seen.dispersion != 1))
+    return (
+        endpoint.two_arms
+        or endpoint.space == "simulated"
+        or bool(np.any(seen.dispersion != 1) or np.any(seen.squares))
+    )
 
 
 def real_section(regions: Regions, seen: Statistic, control: float | None) -> Section:
@@ -49,8 +53,8 @@ def _later(regions: Regions, seen: Statistic, control: float | None) -> Statisti
         rate = last.control_value / last.control_size if observed else control or 0
         return replace(later, control_value=np.rint(later.control_size * rate))
     if endpoint.needs_control:
-        return replace(later, control_value=last.control_value if observed else floats(control or 0))
-    if isinstance(endpoint, Measured) and not endpoint.known_sd:
+        later = replace(later, control_value=last.control_value if observed else floats(control or 0))
+    if isinstance(endpoint, Measured) and (endpoint.has_sd_prior or last.squares):
         variance = last.squares / endpoint.freedom(last) if last.squares else (endpoint.sd or 1) ** 2
-        return replace(later, squares=variance * endpoint.freedom(later))
+        later = replace(later, squares=variance * endpoint.freedom(later))
     return later

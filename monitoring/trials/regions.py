@@ -65,7 +65,7 @@ class Regions:
 
     @cached_property
     def _plain_conditions(self) -> list[list[Condition]]:
-        every = [rule.conditions(self.specification, self._forecast) for rule in self.specification.rules]
+        every = [rule.conditions(self.specification, self.forecast) for rule in self.specification.rules]
         for index in self.overruled - self.ignored:
             every[index] = [one.only_at_last_look() for one in every[index]]
         return every
@@ -229,7 +229,8 @@ class Regions:
     def _forecasts(self) -> Forecasts:
         return Forecasts(self._followed)
 
-    def _forecast(self, decision: str, endpoint: Endpoint, statistic: Statistic) -> Parts:
+    def forecast(self, decision: str, endpoint: Endpoint, statistic: Statistic) -> Parts:
+        """Return the predictive probability, under `endpoint`'s prior, that the last look decides so."""
         return self._forecasts(decision, endpoint, statistic)
 
 

@@ -1,39 +1,110 @@
 """A design moved to the looks that really happened."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
+from monitoring.arrays import Booleans, Floats, Integers
+from monitoring.choices import ChoiceNeededError
+from monitoring.trials.claims import claim_names
 from monitoring.trials.fields import Model, number, validate
 from monitoring.trials.looks import Looks, look_sizes
+from monitoring.trials.rules.base import Rule
+from monitoring.trials.rules.group_sequential import SpendingRule
 from monitoring.trials.specification import Specification
+
+# The source of an interim look in a design that planned none.
+_NO_SOURCE = -1
 
 
 class _Held(Model):
     looks: Looks
 
 
-def reschedule(specification: Specification, looks: Sequence[float]) -> Specification:
-    """Each real look takes the rules of the planned look in its position, and later looks stay as planned.
+@dataclass(frozen=True, eq=False)
+class RealSchedule:
+    """The looks that were held, and then the planned ones that are still to come.
 
-    A planned look that a real one has passed is dropped, and a look at or past the planned end is the last.
+    Attributes:
+        planned: The design before any look was moved.
+        sizes: The size at each look.
+        sources: For each look, the position of the planned look whose thresholds it takes.
+        extra: Whether each look is one more than was planned, and not a planned look that moved.
     """
-    real, planned = look_sizes(validate(_Held, {"looks": looks}).looks), specification.sizes
-    if np.array_equal(real, planned[: len(real)]):
-        return specification
-    if len(real) > len(planned):
-        raise ValueError(
-            f"{len(real)} looks were held but {len(planned)} are planned; add looks to the design."
+
+    planned: Specification
+    sizes: Floats
+    sources: Integers
+    extra: Booleans
+
+    @property
+    def is_planned(self) -> bool:
+        return np.array_equal(self.sizes, self.planned.sizes)
+
+    def applies(self, rule: Rule) -> Booleans:
+        return rule.applies_at(self.planned.sizes, self.sizes, self.sources)
+
+    def specification(self, *, claims_at_extra_looks: bool = True) -> Specification:
+        """Return the design with these looks. A spending boundary may make a claim at any of its looks."""
+        planned, old = self.planned, self.planned.sizes
+        if self.is_planned:
+            return planned
+        for rule in planned.rules:
+            if rule.names_counts and rule.applies_at_last_look(old) and self.sizes[-1] != old[-1]:
+                raise ChoiceNeededError(
+                    f"The rule for “{rule.decision}” names a count for {number(old[-1])} "
+                    f"{planned.endpoint.unit}, and the last look has {number(self.sizes[-1])}. Which count "
+                    "holds there? Amend the design to end at that size, with its own count."
+                )
+        idle = () if claims_at_extra_looks else claim_names(planned)
+        rules = []
+        for rule in planned.rules:
+            applies = self.applies(rule)
+            if rule.decision in idle and not isinstance(rule, SpendingRule):
+                applies &= ~self.extra
+            if moved := rule.moved(old, self.sizes, self.sources, applies):
+                rules.append(moved)
+        if not rules:
+            raise ValueError("These looks pass every look at which a rule applies.")
+        left = {planned.otherwise, *(rule.decision for rule in rules)}
+        claims = [name for name in planned.planning.claims or () if name in left] or None
+        return planned.changed(
+            looks=self.sizes, rules=rules, planning=dict(planned.planning) | {"claims": claims}
         )
+
+
+def real_schedule(
+    specification: Specification, looks: Sequence[float], *, final: bool = False
+) -> RealSchedule:
+    """Return the schedule of a trial whose first looks fell at these sizes.
+
+    A look is the last only if it reaches the planned size or `final` says so. Any other look takes the
+    thresholds of the nearest planned interim look. The first to come near a planned look stands for it, and
+    the rest are extra. A planned look that a real one has passed is dropped.
+    """
+    planned = specification.sizes
+    real = look_sizes(validate(_Held, {"looks": looks}).looks) if len(looks) else np.empty(0)
     if (real[:-1] >= planned[-1]).any():
         raise ValueError(
             f"The trial ends at {number(planned[-1])}, so no look can follow {number(real[-2])}."
         )
-    sizes = np.where(planned > real[-1], planned, np.nan)
-    sizes[: len(real)] = real
-    if real[-1] >= planned[-1]:
-        sizes[len(real) - 1], sizes[-1] = np.nan, real[-1]
-    rules = [moved for rule in specification.rules if (moved := rule.moved(planned, sizes))]
-    if not rules:
-        raise ValueError(f"A look at {number(real[-1])} passes every look at which a rule applies.")
-    return specification.changed(looks=sizes[~np.isnan(sizes)], rules=rules)
+    ended = bool(len(real)) and (final or real[-1] >= planned[-1])
+    interim, targets = real[: len(real) - ended], planned[:-1]
+    # Halfway between two planned looks, the earlier is the nearer. Nearer to the start, a look is extra.
+    nearest = np.searchsorted((np.append(0, targets[:-1]) + targets)[: len(targets)] / 2, interim) - 1
+    extra = np.diff(nearest, prepend=_NO_SOURCE) == 0
+    sources = np.maximum(nearest, 0) if len(targets) else nearest
+    if ended:
+        to_come, sizes = np.array([len(targets)]), real
+    else:
+        to_come = np.flatnonzero(
+            (np.arange(len(planned)) > nearest.max(initial=-1)) & (planned > real.max(initial=0))
+        )
+        sizes = np.append(real, planned[to_come])
+    return RealSchedule(
+        specification,
+        sizes,
+        np.append(sources, to_come),
+        np.append(extra, np.zeros(len(to_come), dtype=bool)),
+    )

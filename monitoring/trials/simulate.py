@@ -42,8 +42,9 @@ class Simulation(OperatingCharacteristics):
         survival = ", with a normal log hazard ratio" * (self.regions.endpoint.kind == "time-to-event")
         return (
             f"Simulated: {self.trials:,} trials at each true value, seed {self.seed}{survival}. "
-            f"A chance's Monte Carlo error is at most {0.5 / self.trials**0.5:.2g}."
-        )
+            f"A chance's Monte Carlo error is at most {0.5 / self.trials**0.5:.2g}. "
+            f"{self.regions.endpoint.assumption}"
+        ).strip()
 
     def _steps(self, watched: int) -> Iterator[Step]:
         """All the trials, in batches. The first `watched` at each truth are seen at every look."""

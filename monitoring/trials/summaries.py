@@ -54,7 +54,7 @@ def _numbers(endpoint: Endpoint, row: object) -> dict[str, float]:
         if not isinstance(value, Real) or not abs(float(value)) <= limits.MAGNITUDE:
             raise ValueError(f"{key} must be a number within ±{limits.MAGNITUDE:g}, not {value!r}")
         summary[key] = float(value)
-    for key in allowed if summary.keys() & set(endpoint.optional_keys) else endpoint.summary_keys:
+    for key in endpoint.summary_keys:
         if key not in summary:
             raise ValueError(f"{key} is missing")
     return summary

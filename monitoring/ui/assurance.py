@@ -92,8 +92,8 @@ def _design_prior_form(design: Design) -> None:
     st.caption(
         "It starts as the analysis prior. Put in what you expect: a vague one says little about a trial."
     )
-    known_sd = endpoint.prior[0].family != "normal_gamma"
-    families = tuple(one for one in endpoint.families if one not in ("flat", "normal_gamma" * known_sd))
+    no_sd_prior = endpoint.prior[0].family != "normal_gamma"
+    families = tuple(one for one in endpoint.families if one not in ("flat", "normal_gamma" * no_sd_prior))
     two = "control_prior" in state["design_prior"]
     for key, arm in zip(state["design_prior"], ("Treatment arm", "Control arm"), strict=False):
         if two:

@@ -94,19 +94,19 @@ def test_bad_input_gets_a_sentence(arguments, words):
 
 
 def test_a_look_left_out_or_an_early_last_look_is_pointed_out():
-    def remarks(*events):
+    def remarks(*events, flags=()):
         held = [f"--held=events={count},hazard_ratio=0.9" for count in events]
-        return " ".join(fields("bhat", *held)["remarks"])
+        return " ".join(fields("bhat", *held, *flags)["remarks"])
 
     assert "2 planned looks were passed" in remarks(130)
-    assert "ends the trial at 350 of the 400" in remarks(56, 77, 126, 177, 247, 318, 350)
+    assert "The trial ends at 350 of the 400" in remarks(56, 77, 126, 177, 247, 318, 350, flags=["--final"])
     assert "planned" not in remarks(56, 80)
 
 
 def test_a_z_with_the_other_sign_is_pointed_out():
     # exp(2 × 2 / √100) is 1.49.
     output = run("--z", "-2", "--events", "100", "--planned-events", "400").output
-    assert "favours control: it is a hazard ratio of 1.49" in output
+    assert "A positive z favours treatment, so the hazard ratio is 1.49" in output
 
 
 def test_a_decimal_needs_no_leading_zero():

@@ -31,7 +31,7 @@ def read(text, **options):
     ],
 )
 def test_one_trial_however_it_was_saved(data):
-    outcomes = read_outcomes(data, two_arms=True)
+    outcomes = read_outcomes(data, outcome="guéri", two_arms=True)
     assert outcomes.values.tolist() == [1, 0, 1, 1]
     assert outcomes.treated.tolist() == [False, True, True, False]
     assert (outcomes.column.lower(), outcomes.pending) == ("guéri", 0)
@@ -52,7 +52,7 @@ def test_one_trial_however_it_was_saved(data):
         ),
         *("1\n0\n1\n1", "H\nT\nh\nHeads", "T\nF\nTRUE\nt", "y\nn\nYes.\ny", "y\n1\n0\n1\n1"),
         *("success\nfailure\nsuccess\nsuccess", "success\nyes\nno\nyes\nyes", "outcome\n1,0\n0,0\n1,0\n1,0"),
-        *(",x\n0,1\n1,0\n2,1\n3,1", "P1,yes\nP2,no\nP3,yes\nP4,yes", "Ann,1\nBo,0\nCy,1\nDi,1"),
+        *(",y\n0,1\n1,0\n2,1\n3,1", "P1,yes\nP2,no\nP3,yes\nP4,yes", "Ann,1\nBo,0\nCy,1\nDi,1"),
     ],
 )
 def test_codings_and_lists_keep_their_first_outcome(text):
@@ -75,10 +75,10 @@ def test_success_labels():
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("id;w\n1;1,5\n2;1.200,25\n3;-3", [1.5, 1200.25, -3]),
-        ("id;w\n1;1.234\n2;0.5", [1.234, 0.5]),
+        ("id;value\n1;1,5\n2;1.200,25\n3;-3", [1.5, 1200.25, -3]),
+        ("id;value\n1;1.234\n2;0.5", [1.234, 0.5]),
         ("w\n1,234\n0,5", [1.234, 0.5]),
-        ('id,w\n1,"1,234.5"\n2,"1,234"\n3,1e2', [1234.5, 1234, 100]),
+        ('id,value\n1,"1,234.5"\n2,"1,234"\n3,1e2', [1234.5, 1234, 100]),
         ("1.234\n1.500", [1.234, 1.5]),
         ("10\n11\n101", [10, 11, 101]),
         ("id,events,change\n1,2,0.5\n2,0,1.5\n3,1,2", None),
@@ -111,7 +111,7 @@ def test_order_is_stable(times):
 
 def test_an_obvious_survival_file_needs_no_options():
     text = "id,Entry date,Group,Time (days),status\n1,2024-03-01,1,30,1\n2,2024-02-28,0,12.5,0\n"
-    for outcomes in (read(text), read(text, kind="survival", two_arms=True)):
+    for outcomes in (read(text, outcome="status"), read(text, kind="survival", two_arms=True)):
         assert outcomes.exposure.tolist() == [30, 12.5]
         assert outcomes.entry.tolist() == [2, 0]
         assert outcomes.treated.tolist() == [True, False]
@@ -121,14 +121,14 @@ def test_one_arm_so_far_is_ordinary():
     assert read("arm,outcome\nplacebo,1", two_arms=True).treated.tolist() == [False]
     assert read("arm,outcome\nrIFN,1", control_label="placebo").treated.tolist() == [True]
     assert read("arm,outcome\n1,1\n1,0", control_label="1").treated.tolist() == [False, False]
-    assert len(read("id,arm,cured\n", two_arms=True)) == 0
+    assert len(read("id,arm,outcome\n", two_arms=True)) == 0
 
 
 def test_columns_that_nobody_asked_for_do_not_fail_a_read():
     outcomes = read("group,time,outcome\nA,,1\nB,3,0\nC,4,1")
     assert (len(outcomes), outcomes.treated, outcomes.exposure) == (3, None, None)
-    assert "Row 4" in outcomes.arm_problem
-    assert "Row 2" in outcomes.exposure_problem
+    assert "Row 4" in str(outcomes.doubts.arms)
+    assert "Row 2" in str(outcomes.doubts.exposure)
 
 
 @pytest.mark.parametrize(
@@ -151,13 +151,13 @@ def test_columns_that_nobody_asked_for_do_not_fail_a_read():
         ("outcome\nno\nno", {"success": "yse"}, "holds no"),
         ("outcome\ncured\ndead\ndead\ndaed", {"success": "cured"}, "Row 5"),
         ("outcome\ncured\ncurred", {"success": "cured"}, "Row 3"),
-        ("id,n\n1,2\n2,0\n3,5\n,7", {}, "sum of the rows above"),
-        ("id,n\n1,2\n2,-1", {"kind": "count"}, "Row 3"),
-        ("id,n\n1,2\n2,1.5", {"kind": "count"}, "whole number"),
-        ("id,n\n1,2\n2,inf", {}, "finite"),
-        ('id,w\n1,"1,234"\n2,7', {}, "thousands or decimals"),
-        ("id;w\n1;1.234\n2;7", {}, "thousands or decimals"),
-        ("id;w\n1;1.5\n2;7,5\n3;2,5", {}, "Row 2"),
+        ("id,count\n1,2\n2,0\n3,5\n,7", {}, "sum of the rows above"),
+        ("id,count\n1,2\n2,-1", {"kind": "count"}, "Row 3"),
+        ("id,count\n1,2\n2,1.5", {"kind": "count"}, "whole number"),
+        ("id,count\n1,2\n2,inf", {}, "finite"),
+        ('id,value\n1,"1,234"\n2,7', {}, "thousands or decimals"),
+        ("id;value\n1;1.234\n2;7", {}, "thousands or decimals"),
+        ("id;value\n1;1.5\n2;7,5\n3;2,5", {}, "Row 2"),
         ("id,w\n1,1\n2,7,5", {}, "Row 3 has more cells"),
         ("id,w\n" + "1,1\n" * 300 + "2,7,5", {}, "Row 302 has more cells"),
         ('id,w\n1,1\n2,"7\n3,1', {}, "Row 3 opens a quotation mark"),
@@ -173,8 +173,9 @@ def test_columns_that_nobody_asked_for_do_not_fail_a_read():
         ("arm,outcome\nplacebo,1\ndrug,1\ndrug,0\ndrgu,1", {"two_arms": True}, "Row 5"),
         ("arm,outcome\nplacebo,1\n,1", {"two_arms": True}, "needs an arm"),
         ("exposure,outcome\n5,3\n,2", {}, "Row 3"),
-        ("time,status\n5,1\n0,1", {"kind": "survival"}, "follow-up time must be a number above 0"),
-        ("time,censored\n5,1\n3,0", {"kind": "survival"}, "counts as an event"),
+        ("time,status\n5,1\n-1,1", {"kind": "survival"}, "follow-up time must be a number, 0 or more"),
+        ("time,censored\n5,1\n3,0", {"kind": "survival"}, "Name the outcome column: censored"),
+        ("time,censored\n5,1\n3,0", {"kind": "survival", "outcome": "censored"}, "an event"),
         ("outcome\n1\n0", {"kind": "survival"}, "no follow-up time column"),
         ("outcome\n1\n0", {"kind": "coin"}, "must be one of"),
     ],
@@ -191,7 +192,7 @@ def test_a_table_offers_choices(tmp_path):
     assert (len(table), table.skipped, table.labels("CURED")) == (4, (6,), ["no", "yes"])
     assert table.outcome_columns("binary") == table.arm_columns() == ["drug", "cured"]
     assert table.outcome_columns("measurement") == table.exposure_columns() == ["age"]
-    assert table.outcomes(arm="drug", control_label="a", kind="binary").arms == ("b", "A")
+    assert table.outcomes(outcome="cured", arm="drug", control_label="a", kind="binary").arms == ("b", "A")
     with pytest.raises(ValueError, match="cannot be read"):
         read_table(tmp_path / "absent.csv")
 

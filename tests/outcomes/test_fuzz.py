@@ -72,7 +72,9 @@ def test_no_patient_is_lost_or_invented(successes, labels, name, title, number):
     header = f"{'id' + number[-1] if number else ''}{name}\n" if name else ""
     lines = [number.format(row + 101) + labels[success] for row, success in enumerate(successes)]
     try:
-        outcomes = read_outcomes((title + header + "\n".join(lines)).encode(), kind="binary")
+        outcomes = read_outcomes(
+            (title + header + "\n".join(lines)).encode(), outcome=name or None, kind="binary"
+        )
     except ValueError:
         assert not name and len(successes) < 3
     else:

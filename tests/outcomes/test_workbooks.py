@@ -44,7 +44,7 @@ def test_notes_titles_dates_and_booleans():
         [None, datetime.date(2024, 3, 1), None],
     ]
     data = workbook(First=[["About this export"], ["Version", 2]], Second=rows, Empty=[])
-    outcomes = read_outcomes(data, order="date")
+    outcomes = read_outcomes(data, outcome="cured", order="date")
     assert (outcomes.values.tolist(), outcomes.rows.tolist(), outcomes.pending) == ([0, 1], [5, 4], 1)
 
 

@@ -234,7 +234,7 @@ def test_a_bias_that_does_not_exist_is_not_given():
         (EXACT["normal"].with_prior("flat"), {}, "improper"),
         (EXACT["normal"], {"prior": "flat"}, "improper"),
         (SIMULATED["each arm"], {"control_prior": "flat"}, "improper"),
-        (EXACT["normal"], {"prior": {"normal_gamma": [0, 1, 1, 1]}}, "sd is known"),
+        (EXACT["normal"], {"prior": {"normal_gamma": [0, 1, 1, 1]}}, "no prior on the sd"),
         (EXACT["binary"], {"prior": {"normal": [0, 1]}}, "must be beta"),
         (EXACT["binary"], {"control_prior": {"beta": [1, 1]}}, "no control_prior"),
         (EXACT["binary"], {"level": 1}, "level"),

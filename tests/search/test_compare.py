@@ -137,6 +137,7 @@ def test_unsuited_rivals_say_why():
 def test_a_design_without_an_exact_method_says_that_it_is_simulated():
     result = compare(normal(looks=[30], prior={"normal_gamma": [0, 0.001, 0.001, 0.001]}), ["fixed-size"])
     assert any(note.startswith("Simulated") for note in result.notes)
-    assert result.summary.alpha[1] == pytest.approx(stats.t.sf(1.959964, 29), abs=0.002)
+    # The fixed-size rival is the t-test, whose level is exact.
+    assert result.summary.alpha[1] == pytest.approx(0.025, abs=0.002)
     assert len(result.boundaries) == 2
     assert result.curves.finding.max() > 0.99

@@ -12,7 +12,7 @@ from monitoring.search.second_opinions import (
     predictive_probabilities,
     real_error_rates,
 )
-from monitoring.search.z_verdict import reported_looks, z_verdict
+from monitoring.search.z_verdict import z_verdict
 from monitoring.trials.design import example_names
 
 PHASE_2 = Design(
@@ -79,7 +79,7 @@ def test_inference_after_stopping_matches_rpact(verdict_at):
 
 
 def test_z_values_give_back_their_hazard_ratios():
-    ratios = [look["hazard_ratio"] for look in reported_looks(from_z_values(0.78))]
+    ratios = from_z_values(0.78).table["hazard_ratio"].tolist()
     assert ratios == pytest.approx([0.8, 0.78])
 
 

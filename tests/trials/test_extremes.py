@@ -112,5 +112,5 @@ def test_a_region_beyond_any_hazard_ratio_is_shown_as_empty():
 
 def test_rescheduling_past_every_rule_is_refused():
     rules = [{"decision": "futility", "below": 0.5, "probability": 0.9, "looks": [20]}]
-    with pytest.raises(ValueError, match="passes every look"):
+    with pytest.raises(ValueError, match="pass every look"):
         Design(looks=[20, 40], endpoint=BINARY, rules=rules).rescheduled([45])

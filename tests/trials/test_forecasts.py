@@ -111,13 +111,14 @@ def test_the_forecast_of_a_t_test_matches_quadrature():
         held=[{"n": n, "mean": mean, "sd": sd}]
     )
     squares, total = (n - 1) * sd**2, n + more
+    t_bound = stats.t.isf(stats.norm.sf(bound), total - 1)
     shape, rate = 1.5 + n / 2, 1 + squares / 2 + mean**2 * n / (n + 2)
     precision = np.exp(np.linspace(-7, 3, 200))
     belief = stats.gamma.pdf(precision, shape, scale=1 / rate) * precision
 
     def succeeds(new):
         final = (n * mean + more * new) / total
-        room = final**2 * total * (total - 1) / bound**2 - squares - (new - mean) ** 2 * n * more / total
+        room = final**2 * total * (total - 1) / t_bound**2 - squares - (new - mean) ** 2 * n * more / total
         density = stats.norm.pdf(new, mean * n / (n + 2), np.sqrt((1 / (n + 2) + 1 / more) / precision))
         return (belief * density) @ stats.chi2.cdf(room * precision, more - 1) / belief.sum()
 

@@ -34,18 +34,19 @@ def test_a_blank_is_pending_and_no_failure():
     assert (result.n, result.pending, float(result.posterior.mean)) == (2, 2, 0.5)
 
 
-def test_a_real_look_takes_the_rules_of_its_position():
-    result = PHASE_2.monitor([1, 1] + [0] * 30, looks=[10, 23])
-    assert (result.decision, result.n) == ("futility", 23)
+def test_a_real_look_takes_the_thresholds_of_the_nearest_planned_one():
+    result = PHASE_2.monitor(ONE_IN_THREE[:30], looks=[10, 23])
+    success = result.evidence.query("decision == 'success'")
+    assert success[["n", "threshold"]].to_numpy().tolist() == [[10, 0.9999], [23, 0.99], [30, 0.98]]
     assert PHASE_2.rescheduled([10, 23]).looks.tolist() == [10, 23, 30, 40]
 
 
 @pytest.mark.parametrize(
     ("real", "looks", "thresholds"),
     [
-        ([12, 33], [12, 33, 40], [0.9999, 0.99, 0.95]),
+        ([12, 33], [12, 33, 40], [0.9999, 0.98, 0.95]),
         ([12, 44], [12, 44], [0.9999, 0.95]),
-        ([9, 19, 29, 37], [9, 19, 29, 37], [0.9999, 0.99, 0.98, 0.95]),
+        ([9, 19, 29, 37], [9, 19, 29, 37, 40], [0.9999, 0.99, 0.98, 0.98, 0.95]),
     ],
 )
 def test_passed_looks_are_dropped_and_the_last_stays_last(real, looks, thresholds):
@@ -72,7 +73,10 @@ def test_monitoring_goes_on_past_an_overruled_stop():
     [
         ({"data": [1, 0, 2]}, "outcome 3.*0 or 1"),
         ({"looks": [20, 10]}, "must increase"),
-        ({"looks": [5, 10, 15, 20, 25]}, "5 looks were held but 4"),
+        ({"looks": 10}, "must be a list"),
+        ({"final": True}, "no data yet"),
+        ({"extra_looks": "ignore"}, "keep.*adjust.*idle"),
+        ({"data": [1, 0], "arms": [0, 1]}, "arms would be ignored"),
         ({"looks": [10.5]}, "whole number"),
         ({"looks": [40, 50]}, "no look can follow"),
         ({"held": [{"n": 10, "successes": 11}]}, "look 1: successes .11. is more than n"),
@@ -98,7 +102,7 @@ def test_two_arms_need_arms_but_one_may_be_empty(name):
         design.monitor([1, 0, 1], **exposure)
     result = design.monitor([1, 0, 1], arms=[0, 0, 0], **exposure)
     assert result.decision is None
-    assert np.isfinite(result.current.rules["value"]).all()
+    assert result.current.rules.empty
 
 
 def test_a_negative_count_is_named():

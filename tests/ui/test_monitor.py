@@ -117,8 +117,8 @@ def test_rejected_typing_is_kept_and_adds_nothing(monitor):
         ),
         ("proof-of-concept", ["3 5", "1"], "mean 4 among 2 on treatment and 1 among 1 on control"),
         (UNKNOWN_SD, ["3 5", "1 3"], "with sd 1.4142"),
-        # One death on control, with one patient at risk in each arm: (O - E) / V = -2.
-        ("bhat", ["6+", "5"], "hazard ratio 0.13534 after 1 event"),
+        # One death on control, with one patient at risk in each arm: Firth's estimate is 1/3.
+        ("bhat", ["6+", "5"], "hazard ratio 0.33333 after 1 event"),
     ],
 )
 def test_typed_outcomes_of_every_endpoint(monitor, design, typed, words):
@@ -186,7 +186,7 @@ def test_overdispersed_counts_say_so(monitor):
         app,
         "arm,events,days\n" + "".join(f"{['drug', 'placebo'][i % 2]},{x},30\n" for i, x in enumerate(counts)),
     )
-    assert "The posterior is widened" in text(app)
+    assert "times as much between patients as a Poisson model allows" in text(app)
 
 
 def test_data_survive_other_designs(monitor):
@@ -278,7 +278,7 @@ def test_the_path_is_inside_a_drawn_region_just_where_a_rule_holds(name):
             "measurement": (rng.normal(20 * (1 - level), 7), None),
             "survival": (np.ones(rows), rng.exponential(1 / level)),
         }[kind]
-        result = design.monitor(values, arms=arms, exposure=exposure)
+        result = design.monitor(values, arms=arms if design.endpoint.two_arms else None, exposure=exposure)
         drawn = real_section(result.regions, result.seen, design.question.control).partition
         for look, decision in enumerate(result.every_look["decision"]):
             label = drawn.labels[look, np.sum(drawn.cuts[look] <= result.seen.value[look])]

@@ -242,8 +242,14 @@ def assurance(
             "A flat prior is improper, so no truth can be drawn from it. Give a proper design prior, "
             "such as { normal = [0, 1] }."
         )
-    if isinstance(world, Measured) and isinstance(endpoint, Measured) and endpoint.known_sd > world.known_sd:
-        raise ValueError("This design's sd is known, so its design prior must be on θ, not normal_gamma.")
+    if (
+        isinstance(world, Measured)
+        and isinstance(endpoint, Measured)
+        and world.has_sd_prior > endpoint.has_sd_prior
+    ):
+        raise ValueError(
+            "This design has no prior on the sd, so its design prior must be on θ, not normal_gamma."
+        )
     return Assurance(design, world, level)
 
 

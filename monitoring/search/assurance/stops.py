@@ -204,7 +204,7 @@ def _plane_stops(regions: Regions, world: TwoArmBinary) -> Iterator[PriorStops]:
 
 def _draw_truths(world: Measured, trials: int, rng: np.random.Generator) -> tuple[Floats, Floats, Floats]:
     """Each trial's true θ, control mean and sd."""
-    if not world.known_sd:
+    if world.has_sd_prior:
         log_weights, parts = columns(world.prior)
         mean, worth, shape, rate = parts[:, rng.choice(len(log_weights), trials, p=np.exp(log_weights))]
         # A vague gamma's draws underflow; an sd past 1e50 swamps every other number just as well.

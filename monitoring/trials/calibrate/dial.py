@@ -84,7 +84,8 @@ def _kind(rule: Rule) -> str | None:
 class Dial:
     """The rules at the positions in `moved` share one threshold, of the kind `kind`.
 
-    Of several criteria, the one at `criterion` (from 1) moves, or else the most demanding.
+    Of several criteria, the one at `criterion` (from 1) moves, or else the most demanding. With
+    `tighten_from`, only the looks from that position on move, and only to a stricter threshold.
     """
 
     specification: Specification
@@ -92,6 +93,7 @@ class Dial:
     kind: str
     scale: Scale
     criterion: int | None = None
+    tighten_from: int | None = None
 
     @property
     def rules(self) -> list[Rule]:
@@ -106,10 +108,12 @@ class Dial:
     @property
     def current(self) -> float:
         """The first moved rule's threshold at its last look, as the design has it."""
-        rule = self.rules[0]
+        return float(self._levels(self.rules[0])[-1])
+
+    def _levels(self, rule: Rule) -> Floats:
         holder = rule.all[self._chosen(rule)] if isinstance(rule, CriteriaRule) else rule
         key = rule.key if isinstance(rule, FixedRule) else self.kind
-        return float(np.ravel(getattr(holder, key))[-1]) * (-1 if key == "z_at_most" else 1)
+        return floats(np.ravel(getattr(holder, key))) * (-1 if key == "z_at_most" else 1)
 
     def _chosen(self, rule: CriteriaRule) -> int:
         if self.criterion is not None:
@@ -123,8 +127,15 @@ class Dial:
         for index in self.moved:
             own = floats(levels)
             own = own[rules[index].positions(specification.sizes)] if own.ndim else own
+            if self.tighten_from is not None:
+                own = self._tightened(rules[index], own, self.tighten_from)
             rules[index] = rules[index].model_copy(update=self._fields(rules[index], own))
         return specification.model_copy(update={"rules": tuple(rules)})
+
+    def _tightened(self, rule: Rule, level: Floats, first_look: int) -> Floats:
+        looks = rule.positions(self.specification.sizes)
+        planned = np.resize(self._levels(rule), len(looks))
+        return np.where((looks >= first_look) & (self.scale.sign * (level - planned) > 0), level, planned)
 
     def _fields(self, rule: Rule, levels: Floats) -> dict[str, Any]:
         if isinstance(rule, FixedRule):

@@ -56,7 +56,7 @@ class Endpoint(Model, ABC):
     outcome_kind: ClassVar[str]
     two_arms: ClassVar[bool] = False
     whole_looks: ClassVar[bool] = True
-    # The keys of a cumulative summary; the optional ones may be left out together.
+    # The keys of a cumulative summary.
     summary_keys: ClassVar[tuple[str, ...]]
     optional_keys: ClassVar[tuple[str, ...]] = ()
 
@@ -88,6 +88,11 @@ class Endpoint(Model, ABC):
 
     def describe(self) -> str:
         return f"θ is the {self.scale.name}. Its prior is {describe_prior(self.prior)}."
+
+    @property
+    def assumption(self) -> str:
+        """What operating characteristics take as true that real data need not obey, as a sentence or ""."""
+        return ""
 
     def check_looks(self, sizes: Floats) -> None:
         limits.check_limit(self.unit, sizes[-1], limits.ONE_ARM_SIZE)
@@ -128,6 +133,10 @@ class Endpoint(Model, ABC):
     def posterior(self, statistic: Statistic) -> Distribution:
         """The posterior of θ, a batch as `statistic` is."""
 
+    def compares(self, statistic: Statistic) -> Booleans:
+        """Return whether the data allow a verdict, which an empty arm of a comparison does not."""
+        return np.ones(statistic.shape, dtype=bool)
+
     def proper(self, statistic: Statistic) -> bool:
         """False while a flat prior has met no data."""
         return True
@@ -143,6 +152,10 @@ class Endpoint(Model, ABC):
     def log_likelihood(self, statistic: Statistic, theta: Floats) -> Floats:
         """Up to a term that is free of θ. Only an endpoint with no other parameter has one."""
         raise NotImplementedError
+
+    def log_likelihood_ratio(self, statistic: Statistic, theta: float, against: float) -> Floats:
+        """Return the log of the evidence for θ = `theta` against θ = `against`."""
+        return self.log_likelihood(statistic, floats(theta)) - self.log_likelihood(statistic, floats(against))
 
     def final_at_least(self, statistic: Statistic, final: Statistic, cut: Floats) -> Floats:
         """The predictive probability that the statistic, once it has the sizes of `final`, reaches `cut`."""
@@ -160,6 +173,10 @@ class Endpoint(Model, ABC):
 
     def remarks(self, outcomes: Outcomes, overall: Statistic) -> list[str]:
         """What a reader should know about how these outcomes were analysed."""
+        return []
+
+    def describe_spread(self, statistic: Statistic) -> list[str]:
+        """Say which sd or dispersion the analysis of real data has used."""
         return []
 
     @abstractmethod
@@ -190,7 +207,7 @@ class TwoArms(Endpoint):
         if outcomes.treated is not None:
             return outcomes.treated
         if len(outcomes):
-            raise ValueError(outcomes.arm_problem or "A two-arm design needs each patient's arm.")
+            raise outcomes.doubts.arms or ValueError("A two-arm design needs each patient's arm.")
         return np.zeros(0, dtype=bool)
 
 
@@ -204,6 +221,9 @@ class TwoArmsOfPatients(TwoArms):
     def planned(self, sizes: Floats) -> Statistic:
         treated = np.floor(sizes * self.treated_share + 1e-9)
         return Statistic(sizes, size=treated, control_size=sizes - treated)
+
+    def compares(self, statistic: Statistic) -> Booleans:
+        return (statistic.size > 0) & (statistic.control_size > 0)
 
     def at_end(self, statistic: Statistic, last: float) -> Statistic:
         """The arms fill up to their planned sizes, as far as the patients so far allow."""

@@ -1,18 +1,18 @@
 """What endpoints share whose statistic is one count."""
 
+from collections.abc import Mapping
 from typing import ClassVar
 
 import numpy as np
+from pydantic import StrictBool
 from scipy import special
 
 from monitoring.arrays import Booleans, Floats, Integers, floats
 from monitoring.exact.counts import BINOMIAL, Law
 from monitoring.outcomes import Outcomes
-from monitoring.trials.endpoints.base import Endpoint, Space, ratio_or, refuse_rows, running
+from monitoring.trials.endpoints.base import Endpoint, Space, positive, ratio_or, refuse_rows, running
 from monitoring.trials.statistic import Statistic
 
-# Counts are treated as overdispersed once Pearson's test rejects the Poisson at this level.
-OVERDISPERSION_LEVEL = 0.01
 Counts = Integers | Booleans
 
 
@@ -56,40 +56,61 @@ def counts_and_exposure(outcomes: Outcomes) -> tuple[Floats, Floats]:
     """Each row's events and exposure; without an exposure column a row is one unit."""
     counts = outcomes.values
     refuse_rows(outcomes, (counts < 0) | (counts % 1 != 0), "a count must be a whole number, 0 or more")
-    if outcomes.exposure is None and outcomes.exposure_problem:
-        raise ValueError(outcomes.exposure_problem)
+    if outcomes.doubts.exposure:
+        raise outcomes.doubts.exposure
     exposure = np.ones(len(counts)) if outcomes.exposure is None else outcomes.exposure
     refuse_rows(outcomes, (counts > 0) & (exposure == 0), "there can be no events without exposure")
     return counts, exposure
 
 
-def dispersion(counts: Floats, exposure: Floats, arms: list[Booleans]) -> Floats:
-    """After each row, Pearson's estimate of the variance over the Poisson's, or 1 if that is not rejected.
+class CountedEvents(Counted):
+    """Events over exposure. Real data allow for overdispersion, unless the design says `poisson`."""
 
-    Given an arm's total the counts are multinomial, so the statistic's mean and variance are known exactly
-    (Haldane 1937), even where most counts are 0. A scaled chi-squared with those moments gives the test.
-    """
-    pearson, freedom, variance = np.zeros((3, len(counts) + 1))
-    for arm in arms:
-        inverse = ratio_or(floats(arm), exposure, 0.0)
-        rows, events, total = running(inverse > 0), running(counts * arm), running(exposure * arm)
-        usable = (events > 1) & (rows > 1)
-        pearson += usable * (ratio_or(running(counts**2 * inverse) * total, events, 0.0) - events)
-        freedom += usable * (rows - 1)
-        excess = running(inverse) * total - rows**2 - 2 * rows + 2
-        variance += usable * (2 * (rows - 1) + ratio_or(excess, events, 0.0))
-    stretch = ratio_or(2 * freedom, variance, 0.0)
-    rare = special.chdtrc(np.maximum(freedom * stretch, 1e-9), pearson * stretch) < OVERDISPERSION_LEVEL
-    return np.where(rare & (pearson > freedom) & (stretch > 0), ratio_or(pearson, freedom, 1.0), 1.0)
+    poisson: StrictBool = False
 
+    outcome_kind = "count"
 
-def describe_dispersion(overall: Statistic) -> list[str]:
-    if overall.dispersion == 1:
-        return []
-    return [
-        f"The counts vary {overall.dispersion:.2f} times as much between patients as a Poisson model allows. "
-        "The posterior is widened: events and exposure are divided by that factor, estimated at each look."
-    ]
+    def describe_counts(self) -> str:
+        if self.poisson:
+            return "Counts are taken as Poisson."
+        return "The analysis allows for counts that vary more between patients than Poisson counts do."
+
+    @property
+    def assumption(self) -> str:
+        return (
+            "" if self.poisson else "Counts are taken as Poisson, while real data allow for overdispersion."
+        )
+
+    def dispersion(self, counts: Floats, exposure: Floats, arms: list[Booleans]) -> Floats:
+        """After each row, return Pearson's estimate of the variance over the Poisson's, but at least 1."""
+        pearson, freedom = np.zeros((2, len(counts) + 1))
+        for arm in [] if self.poisson else arms:
+            inverse = ratio_or(floats(arm), exposure, 0.0)
+            rows, events, total = running(inverse > 0), running(counts * arm), running(exposure * arm)
+            # A single event, or a single patient, says nothing about the spread.
+            usable = (events > 1) & (rows > 1)
+            pearson += usable * (ratio_or(running(counts**2 * inverse) * total, events, 0.0) - events)
+            freedom += usable * (rows - 1)
+        return np.maximum(ratio_or(pearson, freedom, 1.0), 1.0)
+
+    def dispersion_in(self, summary: Mapping[str, float]) -> Floats:
+        if "dispersion" not in summary or self.poisson:
+            return floats(1)
+        return np.maximum(positive(summary, "dispersion"), 1.0)
+
+    def dispersion_summary(self, statistic: Statistic) -> dict[str, Floats]:
+        return {"dispersion": statistic.dispersion} if (statistic.dispersion > 1).any() else {}
+
+    def describe_spread(self, statistic: Statistic) -> list[str]:
+        if statistic.dispersion == 1:
+            return [
+                "Counts are taken as Poisson"
+                + (", as the design says." if self.poisson else ": the data show no more spread.")
+            ]
+        return [
+            f"The counts vary {statistic.dispersion:.2f} times as much between patients as a Poisson model "
+            "allows, so events and exposure are divided by that factor, estimated at each look."
+        ]
 
 
 def effective_count(needed: Floats, shrink: Floats) -> Floats:

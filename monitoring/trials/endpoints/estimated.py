@@ -46,9 +46,12 @@ class Estimated(Endpoint):
     def z(self, statistic: Statistic, null: float) -> Floats:
         return (statistic.value - self.working(floats(null))) * np.sqrt(self.information(statistic))
 
-    def log_likelihood(self, statistic: Statistic, theta: Floats) -> Floats:
-        working = self.working(theta)
-        return self.information(statistic) * working * (statistic.value - working / 2)
+    def log_likelihood_ratio(self, statistic: Statistic, theta: float, against: float) -> Floats:
+        # It is written through z, so that it allows for whatever z does, such as an estimated sd.
+        drift = (self.working(floats(theta)) - self.working(floats(against))) * np.sqrt(
+            self.information(statistic)
+        )
+        return floats(drift * (self.z(statistic, against) - drift / 2))
 
     def final_at_least(self, statistic: Statistic, final: Statistic, cut: Floats) -> Floats:
         # The final estimate is this one and the new data's, averaged by their information.

@@ -2,13 +2,15 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
-from pydantic import model_validator
+from pydantic import StrictBool, model_validator
 
 from monitoring.arrays import Booleans, Floats, floats
-from monitoring.inference.distributions import Distribution, StudentT
+from monitoring.inference.distributions import Distribution, Normal, StudentT
+from monitoring.inference.estimated_sd import precision_nodes, z_of_t
 from monitoring.inference.mixture import Mixture
 from monitoring.inference.unknown_sd import mean_with_unknown_sd
 from monitoring.trials.endpoints.base import Space, positive, ratio_or, running
@@ -19,9 +21,10 @@ from monitoring.trials.statistic import Statistic
 
 
 class Measured(Estimated):
-    """Under a Normal-Gamma prior the sd is estimated, and `sd` is only the true value in simulations."""
+    """Operating characteristics take `sd` as true. Real data use their own sd, unless `known_sd` is set."""
 
     sd: Positive | None = None
+    known_sd: StrictBool = False
 
     families = ("normal", "cauchy", "student_t", "flat", "normal_gamma")
     outcome_kind = "measurement"
@@ -29,13 +32,16 @@ class Measured(Estimated):
 
     @model_validator(mode="after")
     def _has_sd(self) -> Self:
-        if self.sd is None and self.known_sd:
-            raise ValueError("'sd' is missing; only a normal_gamma prior leaves it unknown")
+        if self.sd is None and not self.has_sd_prior:
+            raise ValueError("'sd' is missing; only a normal_gamma prior can do without it")
+        if self.known_sd and self.has_sd_prior:
+            raise ValueError("known_sd is true, but a normal_gamma prior says that the sd is unknown")
         return self
 
     @property
-    def known_sd(self) -> bool:
-        return self.prior[0].family != "normal_gamma"
+    def has_sd_prior(self) -> bool:
+        """Whether the prior is Normal-Gamma, so that even simulated trials estimate the sd."""
+        return self.prior[0].family == "normal_gamma"
 
     @property
     def true_sd(self) -> float:
@@ -45,12 +51,19 @@ class Measured(Estimated):
 
     @property
     def space(self) -> Space:
-        return "estimate" if self.known_sd else "simulated"
+        return "simulated" if self.has_sd_prior else "estimate"
 
     def describe_sd(self) -> str:
         if self.known_sd:
             return f"The standard deviation is taken as known: {number(self.true_sd)}."
-        return "The standard deviation is estimated from the data."
+        planned = "" if self.has_sd_prior else f" It is planned as {number(self.true_sd)}."
+        return f"The standard deviation is estimated from the data.{planned}"
+
+    @property
+    def assumption(self) -> str:
+        if self.known_sd or self.has_sd_prior:
+            return ""
+        return f"The sd of {number(self.true_sd)} is taken as true and known, while real data use their own."
 
     @abstractmethod
     def worth(self, statistic: Statistic) -> Floats:
@@ -60,10 +73,53 @@ class Measured(Estimated):
     def freedom(self, statistic: Statistic) -> Floats:
         """The degrees of freedom of `squares`."""
 
+    def sd_freedom(self, statistic: Statistic) -> Floats:
+        """Return the degrees of freedom of the sd in use, which are 0 where it is the design's own."""
+        return np.where((statistic.squares > 0) & (not self.known_sd), self.freedom(statistic), 0.0)
+
+    def variance(self, statistic: Statistic) -> Floats:
+        """Return the variance of one observation: the data's own, or else the planned one."""
+        return ratio_or(statistic.squares, self.sd_freedom(statistic), self.true_sd**2)
+
     def information(self, statistic: Statistic) -> Floats:
-        if self.known_sd:
-            return self.worth(statistic) / self.true_sd**2
-        return ratio_or(self.worth(statistic) * self.freedom(statistic), statistic.squares, 0.0)
+        if self.has_sd_prior:
+            return ratio_or(self.worth(statistic) * self.freedom(statistic), statistic.squares, 0.0)
+        return self.worth(statistic) / self.variance(statistic)
+
+    def z(self, statistic: Statistic, null: float) -> Floats:
+        """Return z, or with an estimated sd the z that has the t-statistic's tail area."""
+        t, freedom = super().z(statistic, null), self.sd_freedom(statistic)
+        return np.where(freedom > 0, z_of_t(t, freedom), t) if freedom.any() else t
+
+    def at_end(self, statistic: Statistic, last: float) -> Statistic:
+        """Without a prior on the sd, the observations to come are taken to keep its present estimate."""
+        final, freedom = super().at_end(statistic, last), self.sd_freedom(statistic)
+        if self.has_sd_prior or not freedom.any():
+            return final
+        return replace(final, squares=ratio_or(statistic.squares, freedom, 0.0) * self.freedom(final))
+
+    def working_posterior(self, statistic: Statistic) -> Mixture[Normal]:
+        """Return the posterior at a known sd, averaged over what the residuals leave open about the sd.
+
+        Under a flat prior on θ, that is Student's t.
+        """
+        freedom = self.sd_freedom(statistic)
+        if not freedom.any():
+            return self.posterior_at_sd(statistic)
+        precisions, log_weights = precision_nodes(freedom)
+        at_nodes = statistic.map(lambda values: values[..., None])
+        each = self.posterior_at_sd(replace(at_nodes, squares=at_nodes.squares / precisions))
+        shares, mean, sd = (
+            values.reshape(*values.shape[:-2], -1)
+            for values in np.broadcast_arrays(
+                each.log_shares + log_weights[..., None], each.parts.mean, each.parts.sd
+            )
+        )
+        return Mixture(shares, Normal(mean, sd))
+
+    def posterior_at_sd(self, statistic: Statistic) -> Mixture[Normal]:
+        """Return the posterior of θ, were the sd known to be the root of `variance`."""
+        return super().working_posterior(statistic)
 
     def standard_error(self, statistic: Statistic) -> Floats:
         """Of the estimate. With too few data for one, that of a single observation stands in."""
@@ -71,13 +127,13 @@ class Measured(Estimated):
         return floats(np.sqrt(ratio_or(floats(1), information, (self.sd or 1) ** 2)))
 
     def proper(self, statistic: Statistic) -> bool:
-        return not self.known_sd or super().proper(statistic)
+        return self.has_sd_prior or super().proper(statistic)
 
     def estimate(self, statistic: Statistic) -> Floats:
         return np.where(self.worth(statistic) > 0, statistic.value, np.nan)
 
     def posterior(self, statistic: Statistic) -> Distribution:
-        return self.working_posterior(statistic) if self.known_sd else self.t_posterior(statistic)
+        return self.t_posterior(statistic) if self.has_sd_prior else self.working_posterior(statistic)
 
     def t_posterior(self, statistic: Statistic) -> Mixture[StudentT]:
         worth, freedom = self.worth(statistic), self.freedom(statistic)
@@ -92,7 +148,7 @@ class Measured(Estimated):
             return mean + 0 * truth, 0 * truth
         gap = truth + self.true_sd / np.sqrt(more) * rng.standard_normal(len(truth)) - mean
         grown = mean + gap * (more / new_size)
-        if self.known_sd:
+        if not self.has_sd_prior:
             return grown, floats(0)
         squares = gap**2 * (size * more / new_size)
         if more > 1:
@@ -100,16 +156,29 @@ class Measured(Estimated):
         return grown, squares
 
     def squares_in(self, summary: Mapping[str, float], sizes: Statistic) -> Floats:
-        if self.known_sd or not self.freedom(sizes):
-            return floats(0)
-        if "sd" not in summary:
-            raise ValueError("sd is needed, since the design leaves it unknown")
-        return positive(summary, "sd") ** 2 * self.freedom(sizes)
+        if "sd" in summary and self.freedom(sizes):
+            return positive(summary, "sd") ** 2 * self.freedom(sizes)
+        if self.has_sd_prior and self.freedom(sizes):
+            raise ValueError("sd is needed, since the design has a prior on it")
+        return floats(0)
 
     def sd_summary(self, statistic: Statistic) -> dict[str, Floats]:
-        if self.known_sd:
+        freedom = self.sd_freedom(statistic)
+        if not (self.has_sd_prior or freedom.any()):
             return {}
-        return {"sd": np.sqrt(ratio_or(statistic.squares, self.freedom(statistic), np.nan))}
+        return {"sd": np.sqrt(ratio_or(statistic.squares, freedom, np.nan))}
+
+    def describe_spread(self, statistic: Statistic) -> list[str]:
+        if self.has_sd_prior or not statistic.n:
+            return []
+        if freedom := float(self.sd_freedom(statistic)):
+            return [f"The sd is the data's own, on {number(freedom)} degrees of freedom."]
+        why = (
+            "The design takes the sd as known"
+            if self.known_sd
+            else "The data give no sd, so the planned one is used"
+        )
+        return [f"{why}: {number(self.true_sd)}."]
 
 
 def moments(values: Floats, arm: Booleans) -> tuple[Floats, Floats, Floats]:

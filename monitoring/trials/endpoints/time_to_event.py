@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from monitoring.arrays import Booleans, Floats, floats
+from monitoring.inference.cox import PartialLikelihood
 from monitoring.inference.ratios import LogNormal
 from monitoring.outcomes import Outcomes
 from monitoring.trials.endpoints.base import Scale, TwoArms, binary_values, counted, positive, ratio_or
@@ -64,11 +65,32 @@ class TimeToEvent(TwoArms, Estimated):
     def posterior(self, statistic: Statistic) -> LogNormal:
         return LogNormal(self.working_posterior(statistic))
 
+    def z(self, statistic: Statistic, null: float) -> Floats:
+        """Return Cox's score statistic where there are patient rows, and otherwise Wald's.
+
+        At other estimates than the one observed, as in a chart of the regions, it moves as Wald's does.
+        """
+        log_null, wald = float(np.log(null)), super().z(statistic, null)
+        by_events = {one.events: one for one in statistic.likelihoods}
+
+        def correction(events: float) -> float:
+            if (rows := by_events.get(int(events))) is None:
+                return 0.0
+            estimate, information = rows.fit
+            return rows.z(log_null) - (estimate - log_null) * float(np.sqrt(information))
+
+        return wald + np.vectorize(correction, otypes=[float])(statistic.n) if by_events else wald
+
+    def compares(self, statistic: Statistic) -> Booleans:
+        return statistic.size > 0
+
     def observe(self, outcomes: Outcomes, sizes: Floats) -> Statistic:
-        """The log-rank estimate (O - E) / V, with follow-up cut at the date of each look's last event."""
+        """Return Cox's estimate, with follow-up cut at the date of each look's last event."""
         treated, event, time = self.arms(outcomes), binary_values(outcomes) == 1, outcomes.exposure
         if time is None and len(outcomes):
-            raise ValueError(outcomes.exposure_problem or "Survival needs each patient's follow-up time.")
+            raise outcomes.doubts.exposure or ValueError("Survival needs each patient's follow-up time.")
+        if outcomes.doubts.event:
+            raise outcomes.doubts.event
         time = np.zeros(0) if time is None else time
         entry = np.zeros(len(time)) if outcomes.entry is None else outcomes.entry
         dates = np.concatenate([[-np.inf], np.sort((entry + time)[event]), [np.inf]])
@@ -76,16 +98,22 @@ class TimeToEvent(TwoArms, Estimated):
             dates[np.minimum(sizes, len(dates) - 1).astype(np.int64)], return_inverse=True
         )
         ended = (entry + time <= cut for cut in cuts)
-        found = [
-            _log_rank(np.where(over, time, cut - entry), event & over, treated)
+        found = tuple(
+            PartialLikelihood.of(np.where(over, time, cut - entry), event & over, treated)
             for cut, over in zip(cuts, ended, strict=True)
-        ]
-        events, score, variance = floats(found).reshape(-1, 3)[place].T
-        return Statistic(events, ratio_or(score, variance, 0.0), variance)
+        )
+        events, estimate, information = (
+            floats([(one.events, *one.fit) for one in found]).reshape(-1, 3)[place].T
+        )
+        return Statistic(events, estimate, information, likelihoods=found)
 
     def remarks(self, outcomes: Outcomes, overall: Statistic) -> list[str]:
-        together = ["No entry times were given, so earlier looks are replayed as if all began together."]
-        return ["The hazard ratio is the log-rank estimate.", *together * (outcomes.entry is None)]
+        lines = ["The hazard ratio is Cox's estimate, and z is the score statistic: at 1, the log-rank test."]
+        if any(one.is_monotone for one in overall.likelihoods):
+            lines.append("The events are all in one arm, so the estimate takes Firth's penalty.")
+        if outcomes.entry is None:
+            lines.append("No entry times were given, so earlier looks are replayed as if all began together.")
+        return lines
 
     def from_summary(self, summary: Mapping[str, float]) -> Statistic:
         planned = self.planned(counted(summary, "events"))
@@ -95,12 +123,3 @@ class TimeToEvent(TwoArms, Estimated):
     def summary(self, statistic: Statistic) -> dict[str, Floats]:
         error = np.sqrt(ratio_or(floats(1), statistic.size, np.nan))
         return {"events": statistic.n, "hazard_ratio": self.estimate(statistic), "standard_error": error}
-
-
-def _log_rank(time: Floats, event: Booleans, treated: Booleans) -> tuple[float, float, float]:
-    """The events, the treatment arm's observed minus expected, and its hypergeometric variance."""
-    moments, tied = np.unique(time[event], return_counts=True)
-    at_risk = len(time) - np.searchsorted(np.sort(time), moments)
-    share = (treated.sum() - np.searchsorted(np.sort(time[treated]), moments)) / at_risk
-    variance = tied * share * (1 - share) * (at_risk - tied) / np.maximum(at_risk - 1, 1)
-    return float(tied.sum()), float((event & treated).sum() - tied @ share), float(variance.sum())

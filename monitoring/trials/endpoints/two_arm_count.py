@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from monitoring.arrays import Floats, floats
+from monitoring.arrays import Booleans, Floats, floats
 from monitoring.inference.distributions import Beta
 from monitoring.inference.future_counts import successes_at_least
 from monitoring.inference.mixture import Mixture
@@ -15,12 +15,10 @@ from monitoring.inference.updates import update_beta
 from monitoring.outcomes import Outcomes
 from monitoring.trials.endpoints.base import Scale, TwoArms, counted, first_reaching, ratio_or, running
 from monitoring.trials.endpoints.counted import (
-    Counted,
+    CountedEvents,
     binomial_log_likelihood,
     binomial_score,
     counts_and_exposure,
-    describe_dispersion,
-    dispersion,
     effective_count,
 )
 from monitoring.trials.fields import number
@@ -28,7 +26,7 @@ from monitoring.trials.priors import beta_mixture, describe_prior
 from monitoring.trials.statistic import Statistic
 
 
-class TwoArmCount(TwoArms, Counted):
+class TwoArmCount(TwoArms, CountedEvents):
     """`size` and `control_size` hold the real exposures, and are 0 where the allocation stands for them."""
 
     kind: Literal["two-arm-count"]
@@ -37,9 +35,8 @@ class TwoArmCount(TwoArms, Counted):
     unit = "events"
     statistic_name = "events on treatment"
     families = ("beta",)
-    outcome_kind = "count"
     summary_keys = ("treatment_events", "control_events")
-    optional_keys = ("treatment_exposure", "control_exposure")
+    optional_keys = ("treatment_exposure", "control_exposure", "dispersion")
 
     @property
     def scale(self) -> Scale:
@@ -55,7 +52,7 @@ class TwoArmCount(TwoArms, Counted):
         meaning = "the rate ratio" if self.rises else "the efficacy: one minus the rate ratio"
         return (
             f"θ is {meaning} of treatment against control. The prior on the treatment arm's share of "
-            f"events is {describe_prior(self.prior)}."
+            f"events is {describe_prior(self.prior)}. {self.describe_counts()}"
         )
 
     def _ratio(self, theta: Floats) -> Floats:
@@ -69,9 +66,12 @@ class TwoArmCount(TwoArms, Counted):
         odds = self._ratio(theta) * self._exposure_ratio(statistic)
         return odds / (1 + odds)
 
+    def compares(self, statistic: Statistic) -> Booleans:
+        return np.asarray((statistic.size > 0) == (statistic.control_size > 0))
+
     def _informative(self, statistic: Statistic) -> Statistic:
         """While only one arm has exposure, its events say nothing about the ratio."""
-        both = (statistic.size > 0) == (statistic.control_size > 0)
+        both = self.compares(statistic)
         return replace(statistic, n=statistic.n * both, value=statistic.value * both)
 
     def working(self, theta: Floats) -> Floats:
@@ -114,6 +114,8 @@ class TwoArmCount(TwoArms, Counted):
         return successes_at_least(self._share_posterior(statistic), effective, needed)
 
     def observe(self, outcomes: Outcomes, sizes: Floats) -> Statistic:
+        if outcomes.doubts.cases and len(outcomes):
+            raise outcomes.doubts.cases
         treated, (counts, exposure) = self.arms(outcomes), counts_and_exposure(outcomes)
         track = Statistic(running(counts), running(counts * treated))
         if not _lists_cases(outcomes):
@@ -121,7 +123,7 @@ class TwoArmCount(TwoArms, Counted):
                 track,
                 size=running(exposure * treated),
                 control_size=running(exposure * ~treated),
-                dispersion=dispersion(counts, exposure, [treated, ~treated]),
+                dispersion=self.dispersion(counts, exposure, [treated, ~treated]),
             )
         return track[first_reaching(track.n, sizes)]
 
@@ -130,22 +132,29 @@ class TwoArmCount(TwoArms, Counted):
             return [
                 "Each row is one event and no exposure was given, so the planned allocation stands for it."
             ]
-        assumed = ["No exposure was given, so each patient counts as one unit."] * (outcomes.exposure is None)
-        return assumed + describe_dispersion(overall)
+        return (
+            ["No exposure was given, so each patient counts as one unit."]
+            if outcomes.exposure is None
+            else []
+        )
 
     def from_summary(self, summary: Mapping[str, float]) -> Statistic:
-        events = [counted(summary, key) for key in self.summary_keys]
-        exposures = [summary.get(key, 0.0) for key in self.optional_keys]
-        for key, count, exposure in zip(self.optional_keys, events, exposures, strict=True):
+        events, keys = [counted(summary, key) for key in self.summary_keys], self.optional_keys[:2]
+        if len(missing := [key for key in keys if key not in summary]) == 1:
+            raise ValueError(f"{missing[0]} is missing")
+        size, control_size = exposures = [floats(summary.get(key, 0.0)) for key in keys]
+        for key, count, exposure in zip(keys, events, exposures, strict=True):
             if exposure < 0 or (key in summary and count > 0 and exposure == 0):
-                raise ValueError(f"{key} must be above 0, not {number(exposure)}")
-        return Statistic(events[0] + events[1], events[0], *map(floats, exposures))
+                raise ValueError(f"{key} must be above 0, not {number(float(exposure))}")
+        return Statistic(
+            events[0] + events[1], events[0], size, control_size, dispersion=self.dispersion_in(summary)
+        )
 
     def summary(self, statistic: Statistic) -> dict[str, Floats]:
-        events = {"treatment_events": statistic.value, "control_events": statistic.n - statistic.value}
-        if not (statistic.size + statistic.control_size).any():
-            return events
-        return events | {"treatment_exposure": statistic.size, "control_exposure": statistic.control_size}
+        totals = {"treatment_events": statistic.value, "control_events": statistic.n - statistic.value}
+        if (statistic.size + statistic.control_size).any():
+            totals |= {"treatment_exposure": statistic.size, "control_exposure": statistic.control_size}
+        return totals | self.dispersion_summary(statistic)
 
 
 def _lists_cases(outcomes: Outcomes) -> bool:

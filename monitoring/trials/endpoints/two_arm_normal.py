@@ -76,15 +76,15 @@ class TwoArmNormal(TwoArmsOfPatients, Measured):
     def arm_posteriors(self, statistic: Statistic) -> tuple[Mixture[Normal], Mixture[Normal]]:
         """The posteriors of the treatment mean and the control mean, where each has a prior."""
         assert self.control_prior is not None
-        precision, control = self.true_sd**-2, statistic.control_value
+        precision, control = 1 / self.variance(statistic), statistic.control_value
         return (
             update_normal(normal_mixture(self.prior), statistic.value + control, statistic.size * precision),
             update_normal(normal_mixture(self.control_prior), control, statistic.control_size * precision),
         )
 
-    def working_posterior(self, statistic: Statistic) -> Mixture[Normal]:
+    def posterior_at_sd(self, statistic: Statistic) -> Mixture[Normal]:
         if self.control_prior is None:
-            return super().working_posterior(statistic)
+            return super().posterior_at_sd(statistic)
         treatment, control = self.arm_posteriors(statistic)
 
         def pairs(first: Floats, second: Floats) -> Floats:

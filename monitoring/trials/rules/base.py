@@ -109,21 +109,29 @@ class Rule(Model, ABC):
         binding = " This rule is binding." * self.binding
         return f"Decide “{self.decision}” if{when} {self.clause(setting)}{prior}.{binding}"
 
-    def moved(self, sizes: Floats, new_sizes: Floats) -> Self | None:
-        """The rule once each look has its new size; NaN drops a look. None if no look is left to it."""
-        own = new_sizes[self.positions(sizes)]
-        kept = ~np.isnan(own)
-        if not kept.any():
+    @property
+    def names_counts(self) -> bool:
+        """Whether the threshold is a count, which means nothing at any size but its own."""
+        return False
+
+    def applies_at(self, sizes: Floats, new_sizes: Floats, sources: Integers) -> Booleans:
+        """Return whether the rule applies at each new look, which follows the planned look at its source."""
+        applies = np.isin(sources, self.positions(sizes))
+        return applies & (new_sizes == sizes[sources]) if self.names_counts else applies
+
+    def moved(self, sizes: Floats, new_sizes: Floats, sources: Integers, applies: Booleans) -> Self | None:
+        """Return the rule at those new looks where it `applies`, or None if there are none."""
+        if not applies.any():
             return None
-        looks = None if self.looks is None else tuple(own[kept].tolist())
-        return self.model_copy(update={"looks": looks} | self._moved_fields(sizes, kept))
+        everywhere = self.looks is None and np.array_equal(np.flatnonzero(applies), self.positions(new_sizes))
+        looks = None if everywhere else tuple(new_sizes[applies].tolist())
+        return self.model_copy(update={"looks": looks} | self._moved_fields(sizes, sources[applies]))
 
-    def _moved_fields(self, sizes: Floats, kept: Booleans) -> dict[str, Any]:
-        return {key: keep(getattr(self, key), kept) for key in self.per_look_keys}
+    def _moved_fields(self, sizes: Floats, sources: Integers) -> dict[str, Any]:
+        return {key: self._carried(getattr(self, key), sizes, sources) for key in self.per_look_keys}
 
-
-def keep(values: Thresholds | None, kept: Booleans) -> Thresholds | None:
-    return tuple(floats(values)[: len(kept)][kept].tolist()) if isinstance(values, tuple) else values
+    def _carried(self, values: Thresholds | None, sizes: Floats, sources: Integers) -> Thresholds | None:
+        return tuple(self.by_look(values, sizes)[sources].tolist()) if isinstance(values, tuple) else values
 
 
 def describe_thresholds(values: Thresholds) -> str:

@@ -113,10 +113,12 @@ class SprtRule(Rule):
         endpoint = setting.endpoint
 
         def log_ratio(statistic: Statistic) -> Parts:
-            null, alternative = (
-                endpoint.log_likelihood(statistic, floats(at)) for at in (self.null, self.alternative)
-            )
-            return monotone(alternative - null, rises=endpoint.rises == (self.alternative > self.null))
+            # Each limit weighs the evidence against the hypothesis that it rejects.
+            if self.sprt == "alternative":
+                log = endpoint.log_likelihood_ratio(statistic, self.alternative, self.null)
+            else:
+                log = -endpoint.log_likelihood_ratio(statistic, self.null, self.alternative)
+            return monotone(log, rises=endpoint.rises == (self.alternative > self.null))
 
         sense: Sense = "≥" if self.sprt == "alternative" else "≤"
         return [Condition("log likelihood ratio", log_ratio, sense, self.by_look(self._limit, setting.sizes))]

@@ -45,7 +45,7 @@ def z_condition(endpoint: Endpoint, null: float, direction: Direction, bounds: F
 
 
 def _z_inverse(endpoint: Endpoint, null: float) -> Inverse | None:
-    """z is a straight line in an estimate or a single count, but not in the counts of two binary arms."""
+    """z is as a rule a straight line in an estimate or a single count, but not in two binary arms' counts."""
 
     def estimate(frames: Statistic, z: Floats) -> Floats:
         assert isinstance(endpoint, Estimated)
@@ -78,6 +78,10 @@ class FixedRule(Rule):
     @property
     def key(self) -> str:
         return next(key for key in self.marks if getattr(self, key) is not None)
+
+    @property
+    def names_counts(self) -> bool:
+        return not self.key.startswith("z")
 
     @property
     def _direction(self) -> Direction:

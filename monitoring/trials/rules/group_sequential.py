@@ -7,10 +7,11 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field, StrictBool
 
-from monitoring.arrays import Booleans, Floats, floats
+from monitoring.arrays import Booleans, Floats, Integers, floats
 from monitoring.frequentist import BOUNDARIES, SPENDING_FAMILIES, GroupSequential, exact_binomial_bounds
 from monitoring.frequentist.bounds import Bounds
 from monitoring.frequentist.families import POWER_FAMILIES
+from monitoring.frequentist.observed import observe
 from monitoring.trials.conditions import Condition
 from monitoring.trials.fields import Name, Number, Probability, number
 from monitoring.trials.looks import Looks, look_sizes
@@ -33,7 +34,14 @@ class SpendingRule(Rule):
     def planned_sizes(self, sizes: Floats) -> Floats:
         return sizes[self.positions(sizes)] if self.planned is None else look_sizes(self.planned)
 
-    def _moved_fields(self, sizes: Floats, kept: Booleans) -> dict[str, Any]:
+    def applies_at(self, sizes: Floats, new_sizes: Floats, sources: Integers) -> Booleans:
+        if self.looks is None:
+            return np.ones(len(sources), dtype=bool)
+        # The first look that stands for the rule's last has spent all that it has.
+        spent = np.maximum.accumulate(np.append(False, sources[:-1] == self.positions(sizes)[-1]))
+        return super().applies_at(sizes, new_sizes, sources) & ~spent
+
+    def _moved_fields(self, sizes: Floats, sources: Integers) -> dict[str, Any]:
         return {"planned": tuple(self.planned_sizes(sizes).tolist())}
 
     def _family(self, label: str) -> str:
@@ -91,11 +99,17 @@ class BoundaryRule(SpendingRule):
         looks = np.unique(np.concatenate([sizes[rule.positions(sizes)] for rule in (self, futility or self)]))
         if np.array_equal(looks / planned[-1], plan.fractions):
             return looks, planned_bounds(plan)
-        if len(looks) != len(plan.fractions) and (plan.efficacy_looks or plan.futility_looks):
-            raise ValueError(
-                "a planned look cannot be skipped where efficacy and futility have different looks"
-            )
-        return looks, plan.observed(looks / planned[-1], final=True)
+        efficacy, futile = (
+            (np.isin(looks, sizes[rule.positions(sizes)]) | (looks == looks[-1])).tolist()
+            for rule in (self, futility or self)
+        )
+        return looks, observe(plan, looks / planned[-1], final=True, tested=(efficacy, futile))
+
+    def own_bounds(self, setting: Setting) -> tuple[Floats, Bounds]:
+        """Return `bounds` as the design has them, which is with its futility boundary if that is binding."""
+        return self.bounds(
+            setting.sizes, *(rule for rule in _futility_rules(setting, self.decision) if rule.binding)
+        )
 
     def check(self, setting: Setting) -> None:
         super().check(setting)
@@ -123,8 +137,7 @@ class BoundaryRule(SpendingRule):
         if self.exact:
             counts = self.by_look(self._critical_counts(sizes), sizes)
             return [count_condition(setting.endpoint, self.direction, counts)]
-        binding = [rule for rule in _futility_rules(setting, self.decision) if rule.binding]
-        looks, bounds = self.bounds(sizes, *binding)
+        looks, bounds = self.own_bounds(setting)
         upper = bounds.upper[np.isin(looks, sizes[self.positions(sizes)])]
         signed = self.by_look(upper if self.direction == "above" else -upper, sizes)
         return [z_condition(setting.endpoint, self.null, self.direction, signed)]

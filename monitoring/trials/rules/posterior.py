@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from monitoring.arrays import Booleans, Floats
+from monitoring.arrays import Floats, Integers
 from monitoring.inference.contrast import Contrast
 from monitoring.inference.distributions import Distribution
 from monitoring.inference.updates import update_beta
@@ -21,7 +21,6 @@ from monitoring.trials.rules.base import (
     Setting,
     check_inside,
     describe_thresholds,
-    keep,
     side_of_interval,
 )
 from monitoring.trials.statistic import Statistic
@@ -175,6 +174,9 @@ class CriteriaRule(Rule):
             max((high for _, high in regions if high < np.inf), default=np.inf),
         )
 
-    def _moved_fields(self, sizes: Floats, kept: Booleans) -> dict[str, Any]:
-        moved = [one.model_copy(update={"probability": keep(one.probability, kept)}) for one in self.all]
+    def _moved_fields(self, sizes: Floats, sources: Integers) -> dict[str, Any]:
+        moved = [
+            one.model_copy(update={"probability": self._carried(one.probability, sizes, sources)})
+            for one in self.all
+        ]
         return {"all": tuple(moved)}

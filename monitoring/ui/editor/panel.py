@@ -8,6 +8,7 @@ import streamlit as st
 
 from monitoring.arrays import floats
 from monitoring.charts.trial.prior import prior_chart
+from monitoring.outcomes.units import DAYS_IN
 from monitoring.search.rescale import rescaled
 from monitoring.trials.design import Design
 from monitoring.trials.endpoints.two_arm_binary import TwoArmBinary
@@ -69,8 +70,16 @@ def _outcome(form: Form, design: Design) -> None:
         if note := st.session_state.pop("rescaled", None):
             st.info(escape(note))
     if endpoint.outcome_kind == "measurement":
-        about = "Known, unless the prior is Normal-Gamma: then it is the true value in simulations."
+        about = "The true value at which error and power are found."
         own.number("Standard deviation of one observation", "sd", blank="unknown", help=about)
+        own.check("The sd is known", "known_sd", help="Real data then use this sd in place of their own.")
+    if endpoint.kind == "count":
+        units = {None: "Not a time, or not said"} | {unit: unit.capitalize() for unit in DAYS_IN}
+        own.choice(
+            "Exposure is in", "exposure_unit", units, help="A file's exposure is converted to this unit."
+        )
+    if endpoint.outcome_kind == "count":
+        own.check("Counts are Poisson", "poisson", help="Real data then get no allowance for overdispersion.")
     if endpoint.two_arms:
         own.table.setdefault("allocation", [1, 1])
         row = own.within("allocation").row()

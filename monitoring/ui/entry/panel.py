@@ -10,6 +10,7 @@ from monitoring.trials.fields import listing, number
 from monitoring.trials.monitor import Monitoring
 from monitoring.ui.controls import preset
 from monitoring.ui.entry.by_hand import hand_panel
+from monitoring.ui.entry.extra_looks import extra_looks_choice
 from monitoring.ui.entry.guard import guard
 from monitoring.ui.entry.state import (
     BY_HAND,
@@ -17,6 +18,7 @@ from monitoring.ui.entry.state import (
     SOURCES,
     TOTALS,
     Z_VALUES,
+    asked_options,
     change,
     current_monitoring,
     entered_outcomes,
@@ -56,7 +58,7 @@ def entry_panel(design: Design) -> None:
     if source == BY_HAND:
         hand_panel(design)
     elif source == FILE:
-        file_panel(endpoint)
+        file_panel(design)
     else:
         totals_panel(endpoint)
     _looks(design)
@@ -65,7 +67,18 @@ def entry_panel(design: Design) -> None:
 def _looks(design: Design) -> None:
     endpoint, state = design.endpoint, st.session_state
     entry, result = entry_for(endpoint), None
+    if entry.extra_looks or "extra_looks" in asked_options(design):
+        extra_looks_choice(
+            "extra-looks", entry.extra_looks, lambda chosen: change(endpoint, extra_looks=chosen)
+        )
     with st.expander("Real looks and overruled stops", key="looks-fold"):
+        preset("final-look", entry.final)
+        st.toggle(
+            "The data in hand are the last look",
+            key="final-look",
+            on_change=lambda: change(endpoint, final=state["final-look"]),
+            help="Otherwise a look is the last only if it reaches the planned size.",
+        )
         if entry.source != TOTALS:
             preset("real-looks", entry.looks)
             preset("beside-rows", entry.beside_rows)
@@ -74,7 +87,7 @@ def _looks(design: Design) -> None:
                 key="real-looks",
                 on_change=lambda: change(endpoint, looks=state["real-looks"]),
                 placeholder=", ".join(f"{size:.12g}" for size in design.looks[:2]),
-                help=f"In {endpoint.unit}. Each takes the rules of the planned look in its position.",
+                help=f"In {endpoint.unit}. Each takes the thresholds of the nearest planned look.",
             )
             if st.toggle(
                 "Some looks are already held",
@@ -89,7 +102,10 @@ def _looks(design: Design) -> None:
             result = current_monitoring(design)
         _overruling(endpoint, result)
     with contextlib.suppress(ValueError):
-        if (outcomes := entered_outcomes(endpoint)) is not None:
+        # A download would drop the columns that an open question is about.
+        if (outcomes := entered_outcomes(endpoint)) is not None and not asked_options(design) - {
+            "extra_looks"
+        }:
             download("Download the outcomes", outcomes.to_csv, "outcomes.csv")
 
 

@@ -7,9 +7,11 @@ from typing import Any
 
 import streamlit as st
 
+from monitoring.choices import ChoiceNeededError
 from monitoring.outcomes import Outcomes, Table
 from monitoring.trials.design import Design
 from monitoring.trials.endpoints.base import Endpoint
+from monitoring.trials.extra_looks import ExtraLooks
 from monitoring.trials.monitor import Monitoring
 from monitoring.ui.entry.typed import joined, typed_sizes
 from monitoring.ui.text import escape
@@ -39,16 +41,20 @@ class Entry:
         totals: A cumulative summary for each look. With `beside_rows` they are the looks already held.
         looks: The sizes at which the first looks really fell, as typed.
         overruled: The decision that was overruled, by the size of its look.
+        final: Whether the data in hand are the last look.
+        extra_looks: The answer on extra looks, once it has been given.
     """
 
     source: str = BY_HAND
     batches: tuple[Outcomes, ...] = ()
     upload: Upload | None = None
-    choices: Mapping[str, str] = field(default_factory=dict)
+    choices: Mapping[str, Any] = field(default_factory=dict)
     totals: Rows = ()
     beside_rows: bool = False
     looks: str = ""
     overruled: Mapping[float, str | None] = field(default_factory=dict)
+    final: bool = False
+    extra_looks: ExtraLooks | None = None
 
     def contents(self) -> dict[str, str]:
         """In words, what each source holds, if anything."""
@@ -73,7 +79,11 @@ def entry_for(endpoint: Endpoint) -> Entry:
 
 def change(endpoint: Endpoint, **changes: Any) -> None:
     entry = entry_for(endpoint)
-    if any(getattr(entry, name) != value for name, value in changes.items()):
+    changed = {name for name, value in changes.items() if getattr(entry, name) != value}
+    if changed & {"source", "batches", "upload", "totals"}:
+        # It was said of the data that were then in hand, and must not end the trial at other ones.
+        changes = {"final": False} | changes
+    if changed:
         entries()[endpoint.kind] = replace(entry, **changes)
 
 
@@ -90,7 +100,7 @@ def entered_outcomes(endpoint: Endpoint) -> Outcomes | None:
     if entry.source != FILE or entry.upload is None:
         return None
     if (table := entry.upload.table) is None:
-        raise ValueError("Choose the sheet that holds the outcomes.")
+        raise ChoiceNeededError("Choose the sheet that holds the outcomes.")
     return remembered(
         "outcomes",
         (table, endpoint.kind, entry.choices),
@@ -112,10 +122,25 @@ def current_monitoring(design: Design) -> Monitoring | None:
         if outcomes is None and not held:
             return None
         looks = () if entry.source == TOTALS else typed_sizes(entry.looks)
-        result = design.monitor(() if outcomes is None else outcomes, looks=looks, held=held)
-        return result.overruling(entry.overruled)
+        result = design.monitor(
+            () if outcomes is None else outcomes,
+            looks=looks,
+            held=held,
+            final=entry.final,
+            extra_looks=entry.extra_looks,
+        )
+        return result.overruling(entry.overruled).settled()
 
     return remembered("monitoring", (design, entry), monitored)
+
+
+def asked_options(design: Design) -> set[str]:
+    """Return the options that would answer the question that the data now raise, if they raise one."""
+    try:
+        current_monitoring(design)
+    except ValueError as error:
+        return set(error.answers) if isinstance(error, ChoiceNeededError) else set()
+    return set()
 
 
 @contextmanager

@@ -27,8 +27,10 @@ def totals_panel(endpoint: Endpoint) -> None:
         for key in keys
     }
     st.caption(f"A row for each look held, with the totals so far. {_HINTS.get(endpoint.kind, '')}")
+    if "dispersion" in keys:
+        st.caption("The dispersion is the counts' variance over a Poisson's. Left blank, it is 1.")
     if "sd" in keys:
-        st.caption("The pooled SD is needed only if the design leaves it unknown.")
+        st.caption("Give the SD seen, pooled over the arms. Left blank, the planned one stands for it.")
     rows = _editor(f"totals-{endpoint.kind}", entry_for(endpoint).totals, titles, endpoint.summary_keys)
     change(endpoint, totals=rows)
 

@@ -1,11 +1,13 @@
 """A frequentist boundary's verdict: on the same data, or on z-values alone."""
 
+import math
 from typing import Any
 
 import streamlit as st
 
 from monitoring.charts.trial.axes import size_title
 from monitoring.charts.trial.monitored import z_chart
+from monitoring.choices import ChoiceNeededError
 from monitoring.frequentist import BOUNDARIES
 from monitoring.search.compare import USUAL_ALPHA, usual_alpha
 from monitoring.search.rivals import USUAL_SHAPES
@@ -14,11 +16,14 @@ from monitoring.search.second_opinions import (
     USUAL_BOUNDARY,
     FrequentistVerdict,
     frequentist_verdict,
+    own_boundary,
 )
-from monitoring.search.z_verdict import reported_looks, z_verdict
+from monitoring.search.z_verdict import looks_from_z, z_verdict
 from monitoring.trials.design import Design
 from monitoring.trials.monitor import Monitoring
+from monitoring.trials.rules.group_sequential import BoundaryRule
 from monitoring.ui.chart import show
+from monitoring.ui.entry.extra_looks import extra_looks_choice
 from monitoring.ui.entry.state import finished
 from monitoring.ui.entry.tables import Z_KEYS, z_rows
 from monitoring.ui.monitor.verdict import answer, quantity_text
@@ -38,7 +43,12 @@ _BHAT: dict[str, Any] = {
 }
 
 
-def _boundary_controls(prefix: str, alpha: float) -> dict[str, Any]:
+def _boundary_controls(prefix: str, alpha: float, own: BoundaryRule | None = None) -> dict[str, Any]:
+    """A design's own boundary needs no options, and another is shown only on request."""
+    if own and not st.toggle(
+        "Another boundary than the design's", key=f"{prefix}-other", persist_state="session"
+    ):
+        return {}
     names = [name for name in BOUNDARIES if name != "custom"]
     boundary = st.selectbox(
         "Boundary",
@@ -93,17 +103,18 @@ def _look_table(verdict: FrequentistVerdict, design: Design, size: str) -> None:
 def frequentist_panel(design: Design, result: Monitoring) -> None:
     top, (left, right) = st.container(), st.columns(2, gap="medium")
     with right:
-        options = _boundary_controls("same-data", usual_alpha(design))
+        options = _boundary_controls("same-data", usual_alpha(design), own_boundary(design.specification))
     verdict = remembered("frequentist", (result, options), lambda: frequentist_verdict(result, **options))
     first, *rest = map(escape, verdict.describe())
-    agrees = "This agrees with" if verdict.decision == result.decision else "This differs from"
-    top.markdown(f"**{first}** {' '.join(rest)} {agrees} the design's own verdict.")
+    same = (verdict.decision, verdict.n) == (result.decision, result.n)
+    relation = "is" if verdict.is_own else "agrees with" if same else "differs from"
+    top.markdown(f"**{first}** {' '.join(rest)} This {relation} the design's own verdict.")
     if len(verdict.table):
         with left:
             show(z_chart(verdict.table, size_title(design.endpoint)), "z-values")
             st.caption(
-                f"{verdict.title}, against θ = {design.question.null:g}. No stop is overruled here, and "
-                "a bound far out of reach is not drawn."
+                f"{verdict.title}, against θ = {design.question.null:g}. A bound far out of reach is not "
+                "drawn." + ("" if verdict.is_own else " No stop is overruled here.")
             )
         with right:
             _figures(verdict, design.endpoint.scale.name)
@@ -113,19 +124,42 @@ def frequentist_panel(design: Design, result: Monitoring) -> None:
 def z_options(design: Design) -> dict[str, Any]:
     """The controls of monitoring by z-values, as the options of `z_verdict`."""
     survival = design if design.endpoint.kind == "time-to-event" else None
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        planned = st.number_input(
-            "Events planned",
-            1,
-            value=None,
-            placeholder="at the last look" if survival is None else f"{design.looks[-1]:.0f}, as designed",
-            key="z-planned",
-            persist_state="session",
-        )
-        sides = 1 + st.toggle("Two-sided", key="z-sides", persist_state="session")
-    options = _boundary_controls("z", USUAL_ALPHA * sides)
+    own = None if survival is None or design.question.doubt else own_boundary(design.specification)
+    plan: dict[str, Any] = {}
+    if own is None:
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            plan["planned_events"] = st.number_input(
+                "Events planned",
+                1,
+                value=None,
+                placeholder="at the last look"
+                if survival is None
+                else f"{design.looks[-1]:.0f}, as designed",
+                key="z-planned",
+                persist_state="session",
+            )
+            plan["sides"] = 1 + st.toggle("Two-sided", key="z-sides", persist_state="session")
+    options = _boundary_controls("z", own.alpha if own else USUAL_ALPHA * plan["sides"], own)
     final = st.toggle("The latest look is the last", key="z-final", persist_state="session")
-    return options | {"design": survival, "planned_events": planned, "sides": sides, "final": final}
+    chosen = st.session_state.get("z_extra_looks")
+    options |= plan | {"design": survival, "final": final, "extra_looks": chosen}
+    if survival is not None and (chosen or _asks_about_looks(survival, options)):
+        extra_looks_choice("z-extra-looks", chosen, lambda new: st.session_state.update(z_extra_looks=new))
+    return options
+
+
+def _own_result(design: Design, options: dict[str, Any]) -> Monitoring:
+    rows = finished(z_rows(), Z_KEYS)
+    held = looks_from_z(design, *([row.get(key, math.nan) for row in rows] for key in ("z", "events")))
+    return design.monitor(held=held, final=options["final"], extra_looks=options["extra_looks"])
+
+
+def _asks_about_looks(design: Design, options: dict[str, Any]) -> bool:
+    try:
+        _own_result(design, options)
+    except ValueError as error:
+        return isinstance(error, ChoiceNeededError) and "extra_looks" in error.answers
+    return False
 
 
 def z_values_panel(design: Design, options: dict[str, Any]) -> FrequentistVerdict:
@@ -147,9 +181,9 @@ def z_values_panel(design: Design, options: dict[str, Any]) -> FrequentistVerdic
     answer(first)
     clock = "the spending times" if options["spending_times"] else "the share of events"
     st.markdown(escape(f"{' '.join(rest)} {verdict.title}, spent by {clock}."))
-    if options.get("design") is not None:
+    if options.get("design") is not None and not verdict.is_own:
         with refusals():
-            own = design.monitor(held=reported_looks(verdict)).describe()[0]
+            own = _own_result(design, options).describe()[0]
             st.markdown(f"By the design's own rules: {escape(own)}")
     show(z_chart(verdict.table, "Events"), "z-values")
     _figures(verdict, "hazard ratio")

@@ -17,6 +17,8 @@ def monitoring_lines(design: Design, result: Monitoring) -> list[str]:
     else:
         recorded = {"looks": given.looks, "held": given.held, "overruled": result.overruled_stops}
         arguments = [f"{key}={list(value)!r}" for key, value in recorded.items() if value]
+        answers = {"final": given.final, "extra_looks": given.extra_looks}
+        arguments += [f"{key}={value!r}" for key, value in answers.items() if value]
         if result.outcomes:
             options = {"kind": endpoint.outcome_kind, "two_arms": endpoint.two_arms, "sheet": None}
             name, note = "outcomes.csv", "  # as downloaded from this page"

@@ -49,7 +49,7 @@ def verdict_panel(design: Design, result: Monitoring, skipped: tuple[int, ...], 
             f"Left out as totals or notes: row{'s' * (len(skipped) > 1)} {listed([*map(str, skipped)])}."
         )
     if remarks:
-        st.caption(escape(" ".join(remarks)))
+        st.markdown(f":small[{escape(' '.join(remarks))}]")
     with refusals():
         show(remembered("path", result, lambda: _path(design, result)), "path")
         if depends_on_data(result.regions, result.seen):
@@ -59,7 +59,7 @@ def verdict_panel(design: Design, result: Monitoring, skipped: tuple[int, ...], 
 def _path(design: Design, result: Monitoring) -> Chart:
     regions, seen, sizes = result.regions, result.seen, result.regions.sizes
     # An outcome between looks changes no region.
-    inputs = design, regions.specification, [values.tobytes() for values in vars(seen).values()]
+    inputs = design, regions.specification, [values.tobytes() for values in seen.arrays]
     early = len(sizes) > 50 and max(5 * result.latest.n, 50 * sizes[0]) < sizes[-1]
     return regions_chart(
         remembered("regions", inputs, lambda: real_section(regions, seen, design.question.control)),

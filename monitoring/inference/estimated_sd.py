@@ -1,0 +1,33 @@
+"""What changes in a normal analysis when the sd is estimated from the same data."""
+
+import numpy as np
+from scipy import special
+
+from monitoring.arrays import Floats, floats
+
+# Nodes reach as far as the log density has fallen by this much, which leaves out a chance of about 1e-11.
+_REACH = 24.0
+
+
+def z_of_t(t: Floats, freedom: Floats) -> Floats:
+    """Return the z-value whose normal tail area equals that of `t` on `freedom` degrees of freedom."""
+    freedom = np.maximum(freedom, 1)
+    tail = special.stdtr(freedom, -np.abs(t))
+    # Where the tail is too small for a float, Wallace's (1959) approximation carries on from it.
+    far = np.sqrt(freedom * np.logaddexp(0, 2 * np.log(np.maximum(np.abs(t), 1)) - np.log(freedom)))
+    return floats(np.sign(t) * np.where(tail > 1e-300, -special.ndtri(tail), np.maximum(far, 37.1)))
+
+
+def precision_nodes(freedom: Floats) -> tuple[Floats, Floats]:
+    """Return nodes for the true precision over its estimate, and their log weights, along a new last axis.
+
+    That ratio is a chi-squared variate over its degrees of freedom. The trapezoid rule on its logarithm
+    converges exponentially. With no degrees of freedom every node is 1.
+    """
+    half = np.maximum(freedom, 1)[..., None] / 2
+    root = np.sqrt(2 * _REACH / half)
+    low, high = -root - root**2 / 3, np.log1p(root + root**2 / 2)
+    count = int(((high - low) / (0.85 / np.sqrt(half + 2.5))).max()) + 2
+    logs = low + (high - low) * np.linspace(0, 1, count)
+    log_weights = special.log_softmax(half * (logs - np.expm1(logs)), axis=-1)
+    return np.where(freedom[..., None] > 0, np.exp(logs), 1.0), floats(log_weights)

@@ -1,0 +1,213 @@
+"""What in a file contradicts its plain reading, as one patient a row in order of arrival."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+from scipy import special
+
+from monitoring.arrays import Booleans, Floats, Integers
+from monitoring.choices import ChoiceNeededError
+from monitoring.outcomes.choosing import SAMPLE
+from monitoring.outcomes.column import Column
+from monitoring.outcomes.options import NONE
+from monitoring.outcomes.quantities import holds_dates, time_readings
+from monitoring.outcomes.record import Outcomes
+from monitoring.outcomes.units import DAYS_IN
+from monitoring.outcomes.words import CONTROL, EVENTS, key, listed, name_words, quoted, role
+
+# The names that identify a patient, the surest first. A site's or a row's number is none of them.
+_IDENTIFIERS = (
+    r"usubjid",
+    r"(patient|subject|participant|pat|subj|pt) ?(id|no|nr|num|number|code)?|pid|mrn",
+    r"(record |study |case )?id",
+)
+_EVENT = re.compile(r"event|outcome|status|death|dead|died|relapse|recur|progress|infection")
+_NO_EVENT = re.compile(r"cens|cnsr|alive|free|\b(no|not|non|without)\b")
+_FEW_LABELS = 20
+_MOSTLY = 0.8
+# Rows that fall into two blocks were sorted, if chance would do that less often than this.
+_SORTED = 1e-4
+
+
+def identifier_column(columns: Sequence[Column]) -> Column | None:
+    for pattern in _IDENTIFIERS:
+        for column in columns:
+            if re.fullmatch(pattern, name_words(column.name)):
+                # A study's id is the same in every row, where a patient's study number is not.
+                if name_words(column.name) == "study id" and len(column.take(SAMPLE).labels) <= 1:
+                    continue
+                return column
+    return None
+
+
+def refuse_repeats(identifier: Column, others: Sequence[Column]) -> None:
+    """Ask which rows to use if a patient has several, as in an export with a row for each visit."""
+    patients = identifier.identities
+    counts = np.bincount(patients[patients >= 0])
+    if counts.max(initial=0) <= 1:
+        return
+    first = int(np.flatnonzero((patients >= 0) & (counts[patients] > 1))[0])
+    rows = np.flatnonzero(patients == patients[first])
+    telling = [
+        column
+        for column in others
+        if len(np.unique(column.identities[rows])) == len(rows)
+        and len(column.take(SAMPLE).labels) <= _FEW_LABELS
+    ]
+    example = {telling[0].name: telling[0].cells[int(rows[-1])]} if telling else {"COLUMN": "VALUE"}
+    choices = "".join(f" Column {quoted(one.name)} holds {one.choices}." for one in telling[:2])
+    raise ChoiceNeededError(
+        f"Identifiers repeat in column {quoted(identifier.name)}: {counts.sum():,} rows hold "
+        f"{np.count_nonzero(counts):,} patients, and {quoted(identifier.cells[first])} is in rows "
+        f"{listed([str(row) for row in identifier.rows[rows[:6]]])}. Which rows count, one for each patient? "
+        f"Or is every row another patient?{choices}",
+        where=example,
+        identifier=NONE,
+    )
+
+
+def pooling_doubt(
+    columns: Sequence[Column], known: Booleans, named: Column | None
+) -> ChoiceNeededError | None:
+    """Return the question for a design of one arm, if a column puts these patients in several."""
+    for column in [named] if named else columns:
+        is_arm = (
+            named or role(column.name) == "arm" or any(map(CONTROL.fullmatch, column.take(SAMPLE).labels))
+        )
+        if is_arm and len(labels := column.take(known).labels) > 1:
+            treated = next((one.text for word, one in labels.items() if not CONTROL.fullmatch(word)), "VALUE")
+            return ChoiceNeededError(
+                f"The design has one arm, but column {quoted(column.name)} holds {column.choices}. Which arm "
+                "is to be analysed? Or are they to be pooled?",
+                where={column.name: treated},
+                arm=NONE,
+            )
+    return None
+
+
+def event_doubt(column: Column) -> ChoiceNeededError | None:
+    """Return the question for survival, if a column of 1 and 0 may mark the censored patients."""
+    words = name_words(column.name)
+    in_words = len(column.take(SAMPLE).labels) <= 2 and column.labels.keys() <= EVENTS.keys()
+    if in_words or column.is_unnamed or (_EVENT.search(words) and not _NO_EVENT.search(words)):
+        return None
+    return ChoiceNeededError(
+        f"Which value of column {quoted(column.name)} is the event, and not a censored time: "
+        f"{column.choices}?",
+        success="VALUE",
+    )
+
+
+def exposure_doubt(numeric: list[str]) -> ChoiceNeededError | None:
+    """Return the question for counts, if any of these columns of numbers might be their exposure."""
+    if not numeric:
+        return None
+    return ChoiceNeededError(
+        f"Name the exposure column: {listed(numeric)}. Or does each row count as one unit ({NONE})?",
+        exposure="COLUMN",
+    )
+
+
+def cases_doubt(column: Column) -> ChoiceNeededError:
+    """Return the question for a file in which every row is an event, so that it may list the cases alone."""
+    return ChoiceNeededError(
+        f"Every row is one event, so the file may list the cases alone. Is column {quoted(column.name)} the "
+        "time at risk of all the patients in each arm? Or does the planned allocation stand for the exposure "
+        f"({NONE})?",
+        exposure=NONE,
+    )
+
+
+def date_columns(columns: Sequence[Column], known: Booleans) -> dict[str, list[Floats]]:
+    """Return each column that dates nearly every known outcome, with every way in which it can be read.
+
+    A blank is NaN. A column with many blanks, such as a date of death, does not date the rows.
+    """
+    found = {}
+    for column in columns:
+        words, own = name_words(column.name), column.take(known)
+        by_name = bool(re.search(r"date|dt$|^order$", words)) or role(column.name) == "entry"
+        if re.search(r"birth|brth|\bdob\b|\bborn\b", words) or not (by_name or holds_dates(own)):
+            continue
+        dated = own.identities >= 0
+        if dated.mean() < _MOSTLY:
+            continue
+        with suppress(ValueError):
+            readings = time_readings(own.take(dated))
+            # A date that all rows share, such as that of the export, says nothing of their order.
+            if readings and np.ptp(readings[0]):
+                found[column.name] = [
+                    np.where(dated, times[dated.cumsum() - 1], np.nan) for times in readings
+                ]
+    return found
+
+
+def order_doubt(
+    dates: dict[str, list[Floats]], identifier: Column | None, outcomes: Outcomes
+) -> tuple[ChoiceNeededError | None, Integers | None]:
+    """Return the question for a file that seems not to be in order of arrival, and the order of its dates."""
+    if any(
+        (np.diff(times[~np.isnan(times)]) >= 0).all() for readings in dates.values() for times in readings
+    ):
+        return None, None
+    if dates:
+        (name, readings), *others = dates.items()
+        question = (
+            f"The rows are not in the order of the dates in {listed([quoted(one) for one in dates])}, and "
+            "the looks depend on the order. Did the outcomes arrive by a column's dates, or as the file "
+            f"has them ({NONE})?"
+        )
+        settled = not others and len(readings) == 1 and not np.isnan(readings[0]).any()
+        by_date = np.argsort(readings[0], kind="stable") if settled else None
+        return ChoiceNeededError(question, order=name), by_date
+    if outcomes.treated is not None and _in_two_blocks(outcomes.treated):
+        sorted_by = "arm"
+    elif identifier is not None and _in_two_blocks(outcomes.values > 0) and not _ascends(identifier):
+        sorted_by = "outcome"
+    else:
+        return None, None
+    question = (
+        f"The rows are sorted by {sorted_by}, and the looks depend on the order. Which column gives the "
+        f"order of arrival? Or did the outcomes arrive as the file has them ({NONE})?"
+    )
+    return ChoiceNeededError(question, order="COLUMN"), None
+
+
+def _in_two_blocks(flags: Booleans) -> bool:
+    count, size = int(flags.sum()), len(flags)
+    log_orders = special.gammaln(size + 1) - special.gammaln(count + 1) - special.gammaln(size - count + 1)
+    return np.count_nonzero(np.diff(flags)) == 1 and bool(np.log(2) - log_orders < np.log(_SORTED))
+
+
+def _ascends(identifier: Column) -> bool:
+    ranks = [(len(cell), key(cell)) for cell in identifier.cells.tolist()]
+    return ranks == sorted(ranks)
+
+
+def entry_doubt(dates: dict[str, list[Floats]]) -> ChoiceNeededError | None:
+    """Return the question for survival rows that have dates, but none that is plainly the date of entry."""
+    if not dates:
+        return None
+    return ChoiceNeededError(
+        "Earlier looks depend on when the patients entered. Is that in "
+        f"{listed([quoted(one) for one in dates])}? Or are they to be replayed as if all began together "
+        f"({NONE})?",
+        entry=next(iter(dates)),
+    )
+
+
+def with_entry(outcomes: Outcomes, times: Floats, unit: str | None) -> Outcomes:
+    """Return the outcomes with these entry times, converted from their `unit` to that of the follow-up."""
+    if unit is None or outcomes.time_unit in DAYS_IN:
+        return replace(
+            outcomes, entry=times * DAYS_IN[unit] / DAYS_IN[str(outcomes.time_unit)] if unit else times
+        )
+    column = outcomes.columns.get("exposure")
+    question = (
+        f"In which unit is the follow-up{f' in column {quoted(column)}' if column else ''}: "
+        f"{listed(list(DAYS_IN))}? It is added to the times of entry to find each look's data."
+    )
+    return replace(outcomes, entry=times).doubting(entry=ChoiceNeededError(question, time_unit="months"))

@@ -97,7 +97,7 @@ def test_overdispersed_counts_widen_the_posterior_and_poisson_counts_hardly_do()
         covered["widened"] += abs(result.posterior.cdf(1) - 0.5) < 0.475
         covered["poisson"] += abs(stats.gamma.cdf(exposure.sum(), counts.sum() + 0.5) - 0.5) < 0.475
     assert covered["widened"] > 0.9 * 300 > 0.8 * 300 > covered["poisson"]
-    assert "widened" in " ".join(result.describe())
+    assert "times as much between patients" in " ".join(result.describe())
     for rate in (0.05, 3):
         plain = [counter.monitor(rng.poisson(exposure * rate), exposure=exposure) for _ in range(200)]
         assert 1 <= np.mean([one.latest.dispersion for one in plain]) < 1.1

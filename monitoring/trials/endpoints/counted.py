@@ -105,7 +105,7 @@ class CountedEvents(Counted):
         if statistic.dispersion == 1:
             return [
                 "Counts are taken as Poisson"
-                + (", as the design says." if self.poisson else ": the data show no more spread.")
+                + (", as the design says." if self.poisson else ", since the data give no sign of more spread.")
             ]
         return [
             f"The counts vary {statistic.dispersion:.2f} times as much between patients as a Poisson model "

@@ -88,7 +88,9 @@ def on_the_page(app, design, path, options):
         elif value == "none" and key in ("identifier", "arm"):
             app.toggle(key=f"rows-{key}").set_value(True)
         else:
-            app.selectbox(key="extra-looks" if key == "extra_looks" else f"column-{key}").set_value(value)
+            control = app.selectbox(key="extra-looks" if key == "extra_looks" else f"column-{key}")
+            assert control.value != value
+            control.set_value(value)
         app.run()
     assert not app.exception, app.exception[0].stack_trace
     shown = [*app.markdown, *app.caption, *app.info, *app.warning, *app.error]
@@ -272,3 +274,44 @@ def test_a_number_too_large_for_its_format_gets_a_message(analyse):
         sheet.write_row(0, 0, ["outcome", "spell"])
         sheet.write_row(1, 0, [1, 3e12], book.add_format({"num_format": "[h]:mm"}))
     assert "Format it as a number" in analyse(RESPONSE, buffer.getvalue())
+
+
+def test_rows_in_order_of_diagnosis_do_not_give_a_look_its_exposure(analyse):
+    cases = pd.DataFrame(
+        {"arm": (["placebo"] * 15 + ["vaccine"]) * 3, "events": 1, "days": np.arange(48) + 5}
+    )
+    others = pd.DataFrame({"arm": ["placebo", "vaccine"] * 900, "events": 0, "days": 90})
+    assert "Stop: “success” at look 1" in analyse(load_example("bnt162b2"), pd.concat([cases, others]))
+
+
+def test_blanks_among_events_may_be_patients_without_one(analyse, patients):
+    rows = patients.assign(event=np.where(patients["event"], "1", "")).rename(columns={"time": "days"})
+    assert asks(analyse(SURVIVAL, rows), "only events and blanks")
+    assert asks(analyse(RESPONSE, "id,outcome\n1,\n2,yes\n3,\n4,\n5,yes"), "only events and blanks")
+    assert "after 2 observations" in analyse(RESPONSE, "id,outcome\n1,yes\n2,yes\n3,\n4,\n5,")
+
+
+def test_an_exposure_without_a_unit_that_would_fill_the_trial(analyse):
+    rows = pd.DataFrame({"events": [0, 1], "exposure": 365.25})
+    assert asks(analyse(RATE, rows), "has no unit")
+    assert "after 2 units" in analyse(RATE, rows, time_unit="days")
+    assert "after 2 units" in analyse(RATE, rows.assign(unit="DAYS"))
+    assert "after 365.25 units" in analyse(RATE, rows, time_unit="design")
+    assert "after 3 units" in analyse(RATE, rows.assign(exposure=1.5))
+
+
+def test_a_success_is_no_event_where_fewer_are_better(analyse):
+    rows = pd.DataFrame({"arm": ["drug", "placebo"] * 2, "outcome": ["success", "failure"] * 2})
+    assert asks(analyse(load_example("mortality"), rows), "looks for fewer events")
+    assert "with “failure” as an event" in analyse(load_example("mortality"), rows, success="failure")
+    assert "with “success” as an event" in analyse(load_example("mortality"), rows, success="success")
+
+
+def test_numbers_of_entry_have_a_unit(analyse, patients):
+    rows = patients.assign(entry=np.arange(500) * 1.4).drop(columns="entry date")
+    assert "Stop: " in analyse(SURVIVAL, rows)
+    in_days = rows.rename(columns={"time": "days"})
+    assert asks(analyse(SURVIVAL, in_days), "in the unit of the follow-up?")
+    assert "Stop: " in analyse(SURVIVAL, in_days, entry="entry")
+    assert asks(analyse(SURVIVAL, rows.assign(entry=rows["entry"] + 44_000)), "in the unit of the follow-up?")
+    assert asks(analyse(SURVIVAL, rows.rename(columns={"entry": "start day"})), "when the patients entered")

@@ -36,6 +36,18 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return import_module(f"{__name__}.{cmd_name}").command if cmd_name in COMMANDS else None
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        """Refuse a flag that is given twice, since all but its last value would be ignored."""
+        name, command, rest = super().resolve_command(ctx, args)
+        flags = [word.split("=")[0] for word in rest]
+        for option in command.params if command else ():
+            single = isinstance(option, click.Option) and not (option.multiple or option.is_flag)
+            if single and sum(flag in option.opts for flag in flags) > 1:
+                raise click.UsageError(f"{option.opts[-1]} takes one value, and was given more than once.")
+        return name, command, rest
+
     def main(self, *args: Any, **kwargs: Any) -> Any:
         # Windows gives redirected output a legacy encoding, which has no θ, α or ≤.
         for stream in (sys.stdout, sys.stderr):

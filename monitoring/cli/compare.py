@@ -70,6 +70,11 @@ def command(
         if value is not None
     }
     design = design.with_planning(**given)
+    only_saved = rivals and not any(isinstance(rival, str) for rival in rivals)
+    if only_saved and options.get("alpha") is not None and not options.get("matched"):
+        raise ValueError(
+            "--alpha would be ignored: saved designs keep their own thresholds unless --matched."
+        )
     result = compare(design, rivals or None, **options)
     gaps = [gap(entry, weights=weights) for entry in result.contenders] if optimal or weights else []
     if as_json:

@@ -10,6 +10,13 @@ from monitoring.outcomes.words import CODES, CONTROL, key, listed, name_words, r
 
 SAMPLE = slice(1000)
 _SURVIVAL_EVENTS = ("status", "death", "dead", "died")
+# A column that is named so may well be the outcome, and then one called "response" or "value" is in doubt.
+_RIVALS = {
+    "measurement": re.compile(r"change|chg|diff|delta|fall|score|aval"),
+    "other": re.compile(
+        r"event|outcome|death|dead|died|mortal|surviv|alive|relapse|recur|progress|infect|cens|cnsr"
+    ),
+}
 
 
 def is_identifier(column: Column, *, alone: bool = False) -> bool:
@@ -51,8 +58,9 @@ def choose_outcome(columns: Sequence[Column], kind: str | None, taken: Sequence[
     results = [c.name for c in free if role(c.name) == "result" and c.name in names and _suits(c, kind)]
     if kind == "survival":
         results += [column.name for column in free if name_words(column.name) in _SURVIVAL_EVENTS]
-        # A censoring flag beside an event flag may belong to another endpoint.
-        results += [c.name for c in free if results and re.search("cens|cnsr", key(c.name))]
+    if results:
+        rival = _RIVALS.get(kind or "", _RIVALS["other"])
+        results += [name for name in names if name not in results and rival.search(key(name))]
     nameless = len(columns) == 1 or all(column.is_unnamed for column in columns)
     likely = named(names, "outcome") or results or (names if nameless else [])
     if len(likely) == 1:

@@ -1,7 +1,7 @@
 """What in a file contradicts its plain reading, as one patient a row in order of arrival."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -11,11 +11,11 @@ from scipy import special
 from monitoring.arrays import Booleans, Floats, Integers
 from monitoring.choices import ChoiceNeededError
 from monitoring.outcomes.choosing import SAMPLE
-from monitoring.outcomes.column import Column
+from monitoring.outcomes.column import Column, filled
 from monitoring.outcomes.options import NONE
 from monitoring.outcomes.quantities import holds_dates, time_readings
 from monitoring.outcomes.record import Outcomes
-from monitoring.outcomes.units import DAYS_IN
+from monitoring.outcomes.units import DAYS_IN, DESIGNS_UNIT, stated_unit
 from monitoring.outcomes.words import CONTROL, EVENTS, key, listed, name_words, quoted, role
 
 # The names that identify a patient, the surest first. A site's or a row's number is none of them.
@@ -23,9 +23,19 @@ _IDENTIFIERS = (
     r"usubjid",
     r"(patient|subject|participant|pat|subj|pt) ?(id|no|nr|num|number|code)?|pid|mrn",
     r"(record |study |case )?id",
+    r"(rand|randomi[sz]ation|screen|screening|person|volunteer|animal) ?(id|no|nr|num|number)"
+    r"|(patient|subject|participant) name",
 )
 _EVENT = re.compile(r"event|outcome|status|death|dead|died|relapse|recur|progress|infection")
 _NO_EVENT = re.compile(r"cens|cnsr|alive|free|\b(no|not|non|without)\b")
+_OTHER_ARM = re.compile(r"trt\d*[pa]n?|regimen|therapy")
+_OUTCOME_DATE = re.compile(r"outcome|response|result|assess|evaluat")
+_OTHER_ENTRY = re.compile(r"entry|enrol|recruit|accru|\bstart|\brand\w* (day|week|month|time)")
+_OTHER_TIME = re.compile(r"(time|days|weeks|months|years) (to|until) .+")
+_UNIT_COLUMN = re.compile(r"avalu|(time |exposure |follow ?up )?units?")
+# Spreadsheets number the days from 1955 to 2064 so.
+_SERIAL_DATES = (20_000, 60_000)
+_FEW_BLANKS = 3
 _FEW_LABELS = 20
 _MOSTLY = 0.8
 # Rows that fall into two blocks were sorted, if chance would do that less often than this.
@@ -54,7 +64,9 @@ def refuse_repeats(identifier: Column, others: Sequence[Column]) -> None:
     telling = [
         column
         for column in others
-        if len(np.unique(column.identities[rows])) == len(rows)
+        if role(column.name) != "arm"
+        and 2 * len(counts[counts > 1]) > np.count_nonzero(counts)
+        and len(np.unique(column.identities[rows])) == len(rows)
         and len(column.take(SAMPLE).labels) <= _FEW_LABELS
     ]
     example = {telling[0].name: telling[0].cells[int(rows[-1])]} if telling else {"COLUMN": "VALUE"}
@@ -75,7 +87,10 @@ def pooling_doubt(
     """Return the question for a design of one arm, if a column puts these patients in several."""
     for column in [named] if named else columns:
         is_arm = (
-            named or role(column.name) == "arm" or any(map(CONTROL.fullmatch, column.take(SAMPLE).labels))
+            named
+            or role(column.name) == "arm"
+            or _OTHER_ARM.fullmatch(name_words(column.name))
+            or any(map(CONTROL.fullmatch, column.take(SAMPLE).labels))
         )
         if is_arm and len(labels := column.take(known).labels) > 1:
             treated = next((one.text for word, one in labels.items() if not CONTROL.fullmatch(word)), "VALUE")
@@ -98,6 +113,57 @@ def event_doubt(column: Column) -> ChoiceNeededError | None:
         f"Which value of column {quoted(column.name)} is the event, and not a censored time: "
         f"{column.choices}?",
         success="VALUE",
+    )
+
+
+def success_doubt(column: Column, label: str | None) -> ChoiceNeededError | None:
+    """Return the question for a design that wants few events, if the value read as one is a success."""
+    if key(label) not in ("success", "s") and name_words(column.name) != "success":
+        return None
+    return ChoiceNeededError(
+        f"The design looks for fewer events, but column {quoted(column.name)} marks successes. Which value "
+        f"is the event: {column.choices}?",
+        success="VALUE",
+    )
+
+
+def refuse_blanks_for_zeros(column: Column, values: Floats, *, timed: bool) -> None:
+    """Ask about a column that marks only the events, since its blanks may be the patients without one.
+
+    Blanks at the end are the usual pending outcomes, unless those patients have follow-up times.
+    """
+    known = np.flatnonzero(~np.isnan(values))
+    if not len(known) or (values[known] == 0).any():
+        return
+    blank = ~filled(column.cells[: None if timed else int(known[-1])])
+    if blank.sum() >= _FEW_BLANKS:
+        raise ChoiceNeededError(
+            f"Column {quoted(column.name)} holds only events and blanks, the first in row "
+            f"{column.rows[blank.argmax()]}. Did those patients have no event, or is their outcome pending? "
+            "Write 0 or pending in the blank cells."
+        )
+
+
+def other_times(columns: Sequence[Column]) -> list[Column]:
+    """Return the columns, such as "time to death", that might be the follow-up in place of a plainer one."""
+    return [column for column in columns if _OTHER_TIME.fullmatch(name_words(column.name))]
+
+
+def unit_in(columns: Sequence[Column]) -> str | None:
+    """Return the unit of time that a column of units gives to every row."""
+    for column in columns:
+        if _UNIT_COLUMN.fullmatch(name_words(column.name)) and len(column.labels) == 1:
+            return stated_unit(next(iter(column.labels)))
+    return None
+
+
+def unit_doubt(column: Column) -> ChoiceNeededError:
+    """Return the question for an exposure that names no unit, and seems too large for the design's."""
+    return ChoiceNeededError(
+        f"The exposure in column {quoted(column.name)} has no unit, and a few rows of it would fill the "
+        f"whole trial. Is it in {listed(list(DAYS_IN))}, or already in the unit of the design's rate "
+        f"({DESIGNS_UNIT})?",
+        time_unit="UNIT",
     )
 
 
@@ -149,6 +215,8 @@ def order_doubt(
     dates: dict[str, list[Floats]], identifier: Column | None, outcomes: Outcomes
 ) -> tuple[ChoiceNeededError | None, Integers | None]:
     """Return the question for a file that seems not to be in order of arrival, and the order of its dates."""
+    # Outcomes arrive by their own date, even in a file that is in order of enrolment.
+    dates = {name: one for name, one in dates.items() if _OUTCOME_DATE.search(key(name))} or dates
     if any(
         (np.diff(times[~np.isnan(times)]) >= 0).all() for readings in dates.values() for times in readings
     ):
@@ -187,15 +255,28 @@ def _ascends(identifier: Column) -> bool:
     return ranks == sorted(ranks)
 
 
-def entry_doubt(dates: dict[str, list[Floats]]) -> ChoiceNeededError | None:
-    """Return the question for survival rows that have dates, but none that is plainly the date of entry."""
-    if not dates:
+def entry_doubt(dates: Iterable[str], columns: Sequence[Column]) -> ChoiceNeededError | None:
+    """Return the question for survival rows with dates or times, none of which is plainly that of entry."""
+    likely = [column.name for column in columns if _OTHER_ENTRY.search(name_words(column.name))]
+    if not (names := list(dict.fromkeys([*likely, *dates]))):
         return None
     return ChoiceNeededError(
         "Earlier looks depend on when the patients entered. Is that in "
-        f"{listed([quoted(one) for one in dates])}? Or are they to be replayed as if all began together "
+        f"{listed([quoted(one) for one in names])}? Or are they to be replayed as if all began together "
         f"({NONE})?",
-        entry=next(iter(dates)),
+        entry=names[0],
+    )
+
+
+def entry_unit_doubt(column: Column, times: Floats, follow_up_unit: str | None) -> ChoiceNeededError | None:
+    """Return the question for times of entry that name no unit, and may not be in that of the follow-up."""
+    may_be_dates = len(times) and _SERIAL_DATES[0] < times.min() and times.max() < _SERIAL_DATES[1]
+    if follow_up_unit not in DAYS_IN and not may_be_dates:
+        return None
+    return ChoiceNeededError(
+        f"Are the numbers in column {quoted(column.name)} in the unit of the follow-up? If so, name it as "
+        "the entry column. If not, put the unit in its name, or format it as dates.",
+        entry=column.name,
     )
 
 
@@ -210,4 +291,4 @@ def with_entry(outcomes: Outcomes, times: Floats, unit: str | None) -> Outcomes:
         f"In which unit is the follow-up{f' in column {quoted(column)}' if column else ''}: "
         f"{listed(list(DAYS_IN))}? It is added to the times of entry to find each look's data."
     )
-    return replace(outcomes, entry=times).doubting(entry=ChoiceNeededError(question, time_unit="months"))
+    return replace(outcomes, entry=times).doubting(entry=ChoiceNeededError(question, time_unit="UNIT"))

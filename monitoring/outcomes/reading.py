@@ -41,6 +41,8 @@ class Reading:
     def outcomes(self, control_label: str | None, unit: str | None, *, two_arms: bool) -> Outcomes:
         column, values, known = self.outcome, self.values, self.known
         self._refuse_a_bare_total()
+        if self.kind != "measurement" and (self.kind or self.success):
+            doubts.refuse_blanks_for_zeros(column, values, timed=self.kind == "survival")
         if (identifier := self._identifier) is not None:
             doubts.refuse_repeats(identifier, [other for other in self.free if other is not identifier])
         result = Outcomes(
@@ -50,6 +52,8 @@ class Reading:
             column=column.name,
             success=self.success,
         )
+        if not self.says_success:
+            result = result.doubting(success=doubts.success_doubt(column, self.success))
         result = self._with_arms(result, control_label, needed=two_arms or control_label is not None)
         if self.kind in (None, "count", "survival"):
             result = self._with_exposure(result, unit)
@@ -77,7 +81,10 @@ class Reading:
         """Return the column that the user chose or that is named for this part, or else ask for it."""
         if (column := self.chosen.get(part)) is not None:
             return column
-        if len(found := self._named_like(part)) == 1 and part not in self.chosen:
+        found = self._named_like(part)
+        if found and part == "exposure":
+            found += [column for column in doubts.other_times(self.free) if role(column.name) != part]
+        if len(found) == 1 and part not in self.chosen:
             return found[0]
         free = [column.name for column in self.free]
         names = (
@@ -134,14 +141,16 @@ class Reading:
             if named or self.kind or ((result.values > 1).any() and not (result.values % 1).any()):
                 raise
             return result.doubting(exposure=error.with_traceback(None))
-        stated = stated_unit(column.name)
+        stated = stated_unit(column.name) or doubts.unit_in(self.free)
         if stated and unit not in (None, stated, DESIGNS_UNIT):
             raise ValueError(
-                f"time_unit is {unit}, but column {quoted(column.name)} says that it is in {stated}."
+                f"time_unit is {unit}, but the file says that {quoted(column.name)} is in {stated}."
             )
         # A column that is called just "exposure" is in the design's own terms, as a downloaded one is.
         own_terms = name_words(column.name) == "exposure"
-        unit = unit or stated or (DESIGNS_UNIT if own_terms else None)
+        unit = unit or stated
+        if own_terms and not unit:
+            unit, result = DESIGNS_UNIT, result.doubting(unit=doubts.unit_doubt(column))
         result = replace(
             result, exposure=times, time_unit=unit, columns={**result.columns, "exposure": column.name}
         )
@@ -154,7 +163,9 @@ class Reading:
     def _with_entry(self, result: Outcomes) -> Outcomes:
         found = [self.chosen["entry"]] if "entry" in self.chosen else self._named_like("entry")
         if len(found) != 1:
-            return result.doubting(entry=None if result.exposure is None else doubts.entry_doubt(self._dates))
+            return result.doubting(
+                entry=None if result.exposure is None else doubts.entry_doubt(self._dates, self.free)
+            )
         if (column := found[0]) is None:
             return result
         try:
@@ -164,7 +175,9 @@ class Reading:
                 raise
             return result.doubting(entry=error.with_traceback(None))
         result = replace(result, columns={**result.columns, "entry": column.name})
-        return doubts.with_entry(result, times, time_unit_of(known))
+        if (unit := time_unit_of(known)) is None and "entry" not in self.chosen:
+            result = result.doubting(entry=doubts.entry_unit_doubt(column, times, result.time_unit))
+        return doubts.with_entry(result, times, unit)
 
     def _in_order(self, result: Outcomes) -> Outcomes:
         if "order" not in self.chosen:

@@ -22,6 +22,8 @@ class Doubts:
         pooling: Whether to pool several arms, for a design of one.
         exposure: Why there is no exposure or follow-up, for a design that needs it.
         cases: Whether a list of cases has its arms' exposure, for two arms of counts.
+        unit: In which unit a large exposure is, for a rate whose looks it would soon fill.
+        success: Whether a success is the event, for a design in which fewer events are better.
         event: Which value is the event, for survival.
         entry: When the patients entered, for survival looks that are replayed.
         order: In which order the outcomes arrived, for other looks that are replayed.
@@ -32,6 +34,8 @@ class Doubts:
     pooling: ChoiceNeededError | None = None
     exposure: ValueError | None = None
     cases: ChoiceNeededError | None = None
+    unit: ChoiceNeededError | None = None
+    success: ChoiceNeededError | None = None
     event: ChoiceNeededError | None = None
     entry: ValueError | None = None
     order: ChoiceNeededError | None = None
@@ -130,12 +134,10 @@ class Outcomes:
         columns = {"outcome": _written(self.values)}
         if self.treated is not None:
             columns["arm"] = ["treatment" if treated else "control" for treated in self.treated.tolist()]
-        if self.exposure is not None:
-            columns[f"exposure ({self.time_unit})" if self.time_unit in DAYS_IN else "exposure"] = _written(
-                self.exposure
-            )
-        if self.entry is not None:
-            columns["entry"] = _written(self.entry)
+        unit = f" ({self.time_unit})" if self.time_unit in DAYS_IN else ""
+        for name, times in (("exposure", self.exposure), ("entry", self.entry)):
+            if times is not None:
+                columns[name + unit] = _written(times)
         lines = [",".join(columns), *map(",".join, zip(*columns.values(), strict=True))]
         lines += ["NA" + "," * (len(columns) - 1)] * self.pending
         return "\n".join(lines) + "\n"

@@ -19,7 +19,9 @@ CODES = frozenset(code for coding in CODINGS for code in coding)
 _PAIRS = ("01", "ht", "yn", "tf", "sf")
 RUN = re.compile("|".join(f"[{pair}]+" for pair in _PAIRS), re.IGNORECASE)
 
-CONTROL = re.compile(r"(control|ctrl|placebo|sham|untreated|usual care|standard (of )?care)( arm| group)?")
+CONTROL = re.compile(
+    r"(control|ctrl|placebo|sham|untreated|usual care|standard (of )?care|soc)( arm| group)?"
+)
 TREATMENT = re.compile(r"(treatment|treated|active|drug|intervention|experimental|vaccine)( arm| group)?")
 TOTAL = re.compile(
     r"(grand |sub ?)?totals?|sum|summe|gesamt|mean|average|median|sd|count|overall|n ?=.*|total ?[(:=n] ?\W.*"

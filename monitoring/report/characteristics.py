@@ -171,8 +171,7 @@ def comparison(subject: Subject) -> Blocks:
     note = (
         f"The other designs test the score statistic at a nominal {'one' if sides == 1 else 'two'}-sided "
         f"{alpha:g}, with this design's greatest size and no stop for futility; a sequential "
-        "one has its looks. "
-        "The errors shown are the real ones."
+        "one has its looks. The errors shown are the real ones."
     )
     yield Table("Comparison", f"This design beside frequentist ones{subject.at_control}", columns, note)
     yield from (Text(gap, "gap") for gap in gaps)

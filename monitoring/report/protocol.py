@@ -170,8 +170,7 @@ def boundaries(subject: Subject) -> Blocks:
     elif design.endpoint.space == "simulated":
         yield Text(
             "The boundaries also depend on the observed control mean or standard deviation. They "
-            "are shown at "
-            "the value in the table; the rules themselves decide."
+            "are shown at the value in the table; the rules themselves decide."
         )
     yield table
     chart = regions_chart(section, height=FIGURE_HEIGHT)
@@ -204,8 +203,8 @@ def method(subject: Subject) -> Blocks:
     yield Text(
         f"{subject.own.followed.method} {_METHODS[design.endpoint.space]} The example trials use seed "
         f"{EXAMPLE_SEED}. Nothing is rounded before it is compared with a threshold, and "
-        "“exceeds” is strict. "
-        "Results assume the stated model, independent outcomes and looks at the planned sizes."
+        "“exceeds” is strict. Results assume the stated model, independent outcomes and looks at the "
+        "planned sizes."
     )
     libraries = {name: version(name) for name in ("numpy", "scipy", "pandas")}
     software = {"monitoring": __version__} | libraries | {"Python": platform.python_version()}

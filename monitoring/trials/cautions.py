@@ -16,6 +16,7 @@ from monitoring.trials.planning import default_control
 from monitoring.trials.priors import normal_mixture
 from monitoring.trials.regions import Regions, goes_on, lattice
 from monitoring.trials.rules.predictive import PredictiveRule
+from monitoring.trials.specification import Specification
 from monitoring.trials.statistic import Statistic
 
 # At each of a batch of looks, where each rule holds.
@@ -135,3 +136,23 @@ def _reachable(regions: Regions) -> Booleans:
     if endpoint.space not in ("count", "estimate"):
         return np.ones(len(rules), dtype=bool)
     return np.isin(rules, regions.partition.labels[: np.argmin(goes_on(regions.partition)) + 1])
+
+
+def narrow_forecasts(specification: Specification) -> list[str]:
+    """Point out a futility rule that forecasts one claim, where the best trials end in a stronger one."""
+    rules, sizes, found = specification.rules, specification.sizes, []
+    final = [rule for rule in rules if rule.applies_at_last_look(sizes) and rule.claim(specification)]
+    claims = [(rule.decision, rule.claim(specification) or (0, 0)) for rule in final]
+    for index, rule in enumerate(rules):
+        if isinstance(rule, PredictiveRule) and rule.under is not None:
+            stronger = [
+                first
+                for (first, inner), (second, outer) in combinations(claims, 2)
+                if second == rule.predictive != first and outer[0] <= inner[0] and inner[1] <= outer[1]
+            ]
+            if stronger:
+                found.append(
+                    f"Rule {index + 1} (“{rule.decision}”) forecasts “{rule.predictive}” alone, so it also "
+                    f"stops trials that are heading for “{stronger[0]}”. A posterior rule would not."
+                )
+    return found

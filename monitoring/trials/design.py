@@ -16,7 +16,7 @@ from monitoring.trials import files
 from monitoring.trials.boundaries import Section, plane_section, section
 from monitoring.trials.calibrate import Calibration, calibration
 from monitoring.trials.calibrate.target import Progress
-from monitoring.trials.cautions import cautions
+from monitoring.trials.cautions import cautions, narrow_forecasts
 from monitoring.trials.claims import no_true_claim, omitted_claims
 from monitoring.trials.endpoints.base import Endpoint
 from monitoring.trials.evaluate import OperatingCharacteristics
@@ -91,7 +91,7 @@ class Design:
 
     def warnings(self) -> list[str]:
         """A sentence for each rule that can never fire, each two that can hold at once, and odd claims."""
-        found = cautions(self.regions)
+        found = cautions(self.regions) + narrow_forecasts(self.specification)
         if omitted := omitted_claims(self.specification):
             found.append(
                 f"The type I error leaves out {quoted(omitted, 'and')}, which asserts as much as a claim "

@@ -83,7 +83,10 @@ def ask_about_claim(schedule: RealSchedule, look: int, decision: str) -> ChoiceN
     """Return the question for a claim at an extra look, with the real error and the threshold that holds."""
     planned, size = schedule.planned, number(schedule.sizes[look])
     known = real_schedule(planned, schedule.sizes[: look + 1].tolist()).specification()
-    text = f"The rule for “{decision}” is met at {size} {planned.endpoint.unit}, but that is an extra look."
+    text = (
+        f"The rule for “{decision}” is met at {size} {planned.endpoint.unit}, but that is an extra look: "
+        "one more than was planned by then."
+    )
     choices = [
         "keep the planned thresholds and accept the higher error (keep)",
         "make no claim at an extra look (idle)",

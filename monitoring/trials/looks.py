@@ -62,3 +62,8 @@ def describe_looks(looks: Looks, unit: str) -> str:
     if len(sizes) > 8 and np.allclose(np.diff(sizes[:-1]), sizes[1] - sizes[0], 1e-6, 0):
         return f"after {', '.join(map(number, sizes[:3]))}, … and {number(sizes[-1])} {unit}"
     return f"after {listing([number(size) for size in sizes])} {unit}"
+
+
+def due_from(sizes: Floats) -> Floats:
+    """Return the size from which a real look may stand for each planned one: two thirds of the way to it."""
+    return sizes - np.diff(sizes, prepend=0) / 3

@@ -257,6 +257,8 @@ def monitor(
             raise ValueError(
                 f"{name} is {values!r}; it must be a list with an entry for each look, as in [{example}]."
             )
+    if final not in (True, False):
+        raise ValueError(f"final is {final!r}; it must be True or False.")
     if extra_looks not in (None, *EXTRA_LOOKS):
         raise ValueError(f"extra_looks is {extra_looks!r}; it must be {listing(EXTRA_LOOKS, 'or')}.")
     given = Given(regions, tuple(looks), tuple(cast(Sequence[Mapping[str, float]], rows)), final, extra_looks)

@@ -4,15 +4,21 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from monitoring.arrays import floats
+from monitoring.choices import ChoiceNeededError
 from monitoring.exact.partition import GO_ON
 from monitoring.outcomes import Outcomes
 from monitoring.trials.claims import claim_names
 from monitoring.trials.extra_looks import ask_about_claim, ask_about_count
+from monitoring.trials.planning import question
 from monitoring.trials.rules.group_sequential import SpendingRule
 from monitoring.trials.schedule import RealSchedule
 
 if TYPE_CHECKING:
     from monitoring.trials.monitor import Monitoring
+
+# An exposure is in doubt if a row has more units than this, and so few rows would fill the trial.
+_MANY_UNITS, _FEW_PATIENTS = 10, 20
 
 
 def ask_open_questions(result: "Monitoring") -> None:
@@ -31,6 +37,17 @@ def _about_the_rows(result: "Monitoring", outcomes: Outcomes) -> None:
     endpoint, doubts = result.regions.endpoint, outcomes.doubts
     if not endpoint.two_arms and doubts.pooling:
         raise doubts.pooling
+    if not endpoint.two_arms and outcomes.treated is not None and 0 < outcomes.treated.sum() < len(outcomes):
+        raise ChoiceNeededError("The design has one arm, but the outcomes have two. Give those of one arm.")
+    if (
+        doubts.success
+        and endpoint.outcome_kind == "binary"
+        and question(result.planned.specification).direction < 0
+    ):
+        raise doubts.success
+    large = max(result.planned.sizes[-1] / _FEW_PATIENTS, _MANY_UNITS)
+    if doubts.unit and endpoint.kind == "count" and np.median(floats(outcomes.exposure)) > large:
+        raise doubts.unit
     held = len(result.given.held) if result.given else 0
     replayed = result.seen.n[held : result.look]
     if not (replayed < result.latest.n).any():

@@ -9,7 +9,7 @@ from monitoring.arrays import Booleans, Floats, Integers
 from monitoring.choices import ChoiceNeededError
 from monitoring.trials.claims import claim_names
 from monitoring.trials.fields import Model, number, validate
-from monitoring.trials.looks import Looks, look_sizes
+from monitoring.trials.looks import Looks, due_from, look_sizes
 from monitoring.trials.rules.base import Rule
 from monitoring.trials.rules.group_sequential import SpendingRule
 from monitoring.trials.specification import Specification
@@ -31,12 +31,14 @@ class RealSchedule:
         sizes: The size at each look.
         sources: For each look, the position of the planned look whose thresholds it takes.
         extra: Whether each look is one more than was planned, and not a planned look that moved.
+        passed: The number of planned looks that were passed without being held.
     """
 
     planned: Specification
     sizes: Floats
     sources: Integers
     extra: Booleans
+    passed: int
 
     @property
     def is_planned(self) -> bool:
@@ -80,8 +82,8 @@ def real_schedule(
     """Return the schedule of a trial whose first looks fell at these sizes.
 
     A look is the last only if it reaches the planned size or `final` says so. Any other look takes the
-    thresholds of the nearest planned interim look. The first to come near a planned look stands for it, and
-    the rest are extra. A planned look that a real one has passed is dropped.
+    thresholds of the nearest planned interim look. The first look after a planned one falls due stands for
+    it, and the rest are extra. A planned look that a real one has passed is dropped.
     """
     planned = specification.sizes
     real = look_sizes(validate(_Held, {"looks": looks}).looks) if len(looks) else np.empty(0)
@@ -91,15 +93,16 @@ def real_schedule(
         )
     ended = bool(len(real)) and (final or real[-1] >= planned[-1])
     interim, targets = real[: len(real) - ended], planned[:-1]
-    # Halfway between two planned looks, the earlier is the nearer. Nearer to the start, a look is extra.
-    nearest = np.searchsorted((np.append(0, targets[:-1]) + targets)[: len(targets)] / 2, interim) - 1
-    extra = np.diff(nearest, prepend=_NO_SOURCE) == 0
-    sources = np.maximum(nearest, 0) if len(targets) else nearest
+    # Halfway between two planned looks, the earlier is the nearer.
+    nearest = np.searchsorted((targets[:-1] + targets[1:]) / 2, interim)
+    sources = nearest if len(targets) else np.full(len(interim), _NO_SOURCE)
+    due = np.searchsorted(due_from(targets), interim, side="right")
+    extra = np.diff(due, prepend=0) == 0
     if ended:
         to_come, sizes = np.array([len(targets)]), real
     else:
         to_come = np.flatnonzero(
-            (np.arange(len(planned)) > nearest.max(initial=-1)) & (planned > real.max(initial=0))
+            (np.arange(len(planned)) >= due.max(initial=0)) & (planned > real.max(initial=0))
         )
         sizes = np.append(real, planned[to_come])
     return RealSchedule(
@@ -107,4 +110,5 @@ def real_schedule(
         sizes,
         np.append(sources, to_come),
         np.append(extra, np.zeros(len(to_come), dtype=bool)),
+        max(int((targets < sizes[-1]).sum() - (~extra).sum()) - len(to_come) + 1, 0),
     )

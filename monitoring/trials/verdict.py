@@ -77,8 +77,7 @@ def _off_plan(result: "Monitoring") -> list[str]:
     if schedule.extra.any():
         treated = _EXTRA_LOOKS[result.given.extra_looks if result.given else None]
         lines.append(f"{_looks_at(sizes[schedule.extra]).capitalize()} extra to the plan.{treated}")
-    stood_for = schedule.sources[~schedule.extra]
-    if passed := int((~np.isin(np.flatnonzero(planned < sizes[-1]), [*stood_for, len(planned) - 1])).sum()):
+    if passed := schedule.passed:
         lines.append(
             f"{passed:,} planned look{'s were' if passed > 1 else ' was'} passed without being held. "
             "Give every look that was held, since the type I error depends on them."

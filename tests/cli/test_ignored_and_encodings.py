@@ -21,6 +21,8 @@ Z = "analyze --z 1.2 --events 100 --planned-events 300"
         ("compare mortality pocock", "--binding"),
         ("compare mortality pocock", "--shape 2"),
         ("analyze lee-liu --held n=10,successes=3", "--success yes"),
+        ("compare mortality mortality", "--alpha 0.01"),
+        ("evaluate coin --truth 0.5", "--truth 0.6"),
         (Z, "--looks 100"),
         (Z, "--overruled 100"),
         (Z, "--prior flat"),

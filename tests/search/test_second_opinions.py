@@ -160,10 +160,11 @@ def test_the_real_error_rate_matches_enumeration():
 
     def succeeds(data, first):
         wins = [stats.beta.sf(0.2, 1 + sum(data[:n]), 1 + n - sum(data[:n])) > 0.97 for n in (first, 10)]
-        return wins[0] or (wins[1] and sum(data[:first]) > 0)
+        # The count for futility holds at 5 patients only.
+        return wins[0] or (wins[1] and (first != 5 or sum(data[:first]) > 0))
 
-    table = real_error_rates(PHASE_2.monitor("100", looks=[3])).query("truth == 0.2")
-    for first, found in zip((5, 3), table["success"], strict=True):
+    table = real_error_rates(PHASE_2.monitor("1000", looks=[4])).query("truth == 0.2")
+    for first, found in zip((5, 4), table["success"], strict=True):
         trials = (data for data in itertools.product((0, 1), repeat=10) if succeeds(data, first))
         assert found == pytest.approx(sum(0.2 ** sum(data) * 0.8 ** (10 - sum(data)) for data in trials))
 

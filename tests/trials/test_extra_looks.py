@@ -89,3 +89,20 @@ def test_z_values_are_judged_against_the_margin(z, decision):
     # The margin adds √240 × log(1.3) / 2 = 2.032 to z, and rpact's bound at half way is 2.9626.
     verdict = z_verdict([z], [240], design=survival(null=1.3, looks=[240, 480]))
     assert verdict.decision == decision
+
+
+@pytest.mark.parametrize(
+    ("looks", "sizes"),
+    [([60], [60, 120, 240, 360]), ([120, 185], [120, 185, 240, 360]), ([120, 205], [120, 205, 360])],
+)
+def test_a_look_long_before_a_planned_one_leaves_it_in_place(looks, sizes):
+    assert survival().rescheduled(looks).looks.tolist() == sizes
+
+
+def test_a_forecast_of_the_weaker_claim_alone_is_pointed_out():
+    claims = [
+        {"decision": name, "above": margin, "probability": 0.9} for name, margin in [("a", 0.5), ("b", 0.3)]
+    ]
+    for name, expected in (("a", False), ("b", True)):
+        design = RESPONSE.replace(rules=[*claims, {"decision": "quit", "predictive": name, "under": 0.1}])
+        assert any("heading for “a”" in sentence for sentence in design.warnings()) == expected

@@ -117,3 +117,21 @@ def test_null_counts_with_three_times_the_poisson_variance(two_arms):
     allowing, poisson = (one_look(1000, rule, poisson=way, **endpoint) for way in (False, True))
     assert near(share_of_claims(allowing, draw, 1000), 0.03, 1000)
     assert share_of_claims(poisson, draw, 300) > 0.07
+
+
+def test_follow_up_that_ends_at_the_event_is_no_overdispersion():
+    rng, treated = np.random.default_rng(4), np.arange(3000) % 2 > 0
+    time = rng.exponential(20, 3000)
+    design = one_look(1000, {"z_at_most": -2}, kind="two-arm-count", prior={"beta": [1, 1]})
+    events, exposure = time < 1, np.minimum(time, 1)
+    assert design.monitor(events, arms=treated, exposure=exposure).latest.dispersion < 1.1
+    # The control: Pearson's estimate, which the shortest times inflate.
+    expected = exposure * events.sum() / exposure.sum()
+    assert np.mean((events - expected) ** 2 / expected) > 2
+
+
+def test_with_equal_exposures_the_dispersion_is_the_variance_over_the_mean():
+    counts = np.array([0, 7, 1, 0, 3, 12])
+    design = one_look(99, {"z_at_least": 2, "null": 1}, kind="count", prior={"gamma": [1, 1]})
+    found = design.monitor(counts, exposure=[2.5] * 6).latest.dispersion
+    assert found == pytest.approx(counts.var(ddof=1) / counts.mean())

@@ -103,12 +103,11 @@ class Count(CountedEvents):
             raise ChoiceNeededError(
                 f"{subject} has no unit, and the design's is {self.exposure_unit}. Is it in "
                 f"{listing(list(DAYS_IN), 'or')}?",
-                time_unit="days",
+                time_unit="UNIT",
             )
         raise ChoiceNeededError(
             f"{subject} {f'is in {unit}' if unit else 'has no unit'}, and the design does not say in which "
-            "unit "
-            "of time its rate is. Give the design an exposure_unit under [endpoint], or say that the "
+            "unit of time its rate is. Give the design an exposure_unit under [endpoint], or say that the "
             f"exposure is already in the design's unit ({DESIGNS_UNIT}).",
             time_unit=DESIGNS_UNIT,
         )

@@ -82,16 +82,24 @@ class CountedEvents(Counted):
         )
 
     def dispersion(self, counts: Floats, exposure: Floats, arms: list[Booleans]) -> Floats:
-        """After each row, return Pearson's estimate of the variance over the Poisson's, but at least 1."""
-        pearson, freedom = np.zeros((2, len(counts) + 1))
+        """After each row, return the sandwich estimate of the variance over the Poisson's, but at least 1.
+
+        With equal exposures it is Pearson's. With unequal ones, Pearson's divides by each exposure, so that
+        one event after a short time can multiply it many times.
+        """
+        weighted, freedom = np.zeros((2, len(counts) + 1))
         for arm in [] if self.poisson else arms:
-            inverse = ratio_or(floats(arm), exposure, 0.0)
-            rows, events, total = running(inverse > 0), running(counts * arm), running(exposure * arm)
+            own, time = counts * arm, exposure * arm
+            events, total, time_squared = running(own), running(time), running(time**2)
+            rate = ratio_or(events, total, 0.0)
+            squares = running(own**2) - 2 * rate * running(own * time) + rate**2 * time_squared
+            # The exposures are worth this many equal ones. Poisson squares average events × (1 − 1 / rows).
+            rows = ratio_or(total**2, time_squared, 1.0)
             # A single event, or a single patient, says nothing about the spread.
-            usable = (events > 1) & (rows > 1)
-            pearson += usable * (ratio_or(running(counts**2 * inverse) * total, events, 0.0) - events)
+            usable = (events > 1) & (rows > 1 + 1e-9)
+            weighted += usable * ratio_or(squares * rows, events, 0.0)
             freedom += usable * (rows - 1)
-        return np.maximum(ratio_or(pearson, freedom, 1.0), 1.0)
+        return np.maximum(ratio_or(weighted, freedom, 1.0), 1.0)
 
     def dispersion_in(self, summary: Mapping[str, float]) -> Floats:
         if "dispersion" not in summary or self.poisson:
@@ -105,7 +113,11 @@ class CountedEvents(Counted):
         if statistic.dispersion == 1:
             return [
                 "Counts are taken as Poisson"
-                + (", as the design says." if self.poisson else ", since the data give no sign of more spread.")
+                + (
+                    ", as the design says."
+                    if self.poisson
+                    else ", since the data give no sign of more spread."
+                )
             ]
         return [
             f"The counts vary {statistic.dispersion:.2f} times as much between patients as a Poisson model "

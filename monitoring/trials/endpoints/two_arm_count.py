@@ -25,6 +25,9 @@ from monitoring.trials.fields import number
 from monitoring.trials.priors import beta_mixture, describe_prior
 from monitoring.trials.statistic import Statistic
 
+# Events come first if half of them have under this share of the exposure, and chance is this far from it.
+_SHARE, _STANDARD_ERRORS = 0.3, 5
+
 
 class TwoArmCount(TwoArms, CountedEvents):
     """`size` and `control_size` hold the real exposures, and are 0 where the allocation stands for them."""
@@ -125,6 +128,15 @@ class TwoArmCount(TwoArms, CountedEvents):
                 control_size=running(exposure * ~treated),
                 dispersion=self.dispersion(counts, exposure, [treated, ~treated]),
             )
+            if _events_come_first(counts, exposure, float(track.dispersion[-1])):
+                share = track.n / track.n[-1]
+                whole = track[-1]
+                track = replace(
+                    track,
+                    size=whole.size * share,
+                    control_size=whole.control_size * share,
+                    dispersion=whole.dispersion,
+                )
         return track[first_reaching(track.n, sizes)]
 
     def remarks(self, outcomes: Outcomes, overall: Statistic) -> list[str]:
@@ -132,11 +144,17 @@ class TwoArmCount(TwoArms, CountedEvents):
             return [
                 "Each row is one event and no exposure was given, so the planned allocation stands for it."
             ]
-        return (
+        remarks = (
             ["No exposure was given, so each patient counts as one unit."]
             if outcomes.exposure is None
             else []
         )
+        if _events_come_first(*counts_and_exposure(outcomes), float(overall.dispersion)):
+            remarks.append(
+                "The rows with events come first, so earlier looks take their ratio of exposures from all "
+                "the rows."
+            )
+        return remarks
 
     def from_summary(self, summary: Mapping[str, float]) -> Statistic:
         events, keys = [counted(summary, key) for key in self.summary_keys], self.optional_keys[:2]
@@ -159,3 +177,17 @@ class TwoArmCount(TwoArms, CountedEvents):
 
 def _lists_cases(outcomes: Outcomes) -> bool:
     return outcomes.exposure is None and bool((outcomes.values == 1).all())
+
+
+def _events_come_first(counts: Floats, exposure: Floats, dispersion: float) -> bool:
+    """Whether half the events come with far less exposure than chance allows, as in order of diagnosis.
+
+    The rows above a look are then mostly the cases, whose own time is not their arms' exposure.
+    """
+    events, time = running(counts), running(exposure)
+    half = np.searchsorted(events, events[-1] / 2)
+    share = float(ratio_or(time[half], time[-1], 1.0))
+    excess = events[half] - events[-1] * share
+    return bool(
+        excess > _STANDARD_ERRORS * np.sqrt(events[-1] * share * (1 - share) * dispersion) and share < _SHARE
+    )

@@ -14,7 +14,7 @@ from monitoring.frequentist.families import POWER_FAMILIES
 from monitoring.frequentist.observed import observe
 from monitoring.trials.conditions import Condition
 from monitoring.trials.fields import Name, Number, Probability, number
-from monitoring.trials.looks import Looks, look_sizes
+from monitoring.trials.looks import Looks, due_from, look_sizes
 from monitoring.trials.rules.base import Direction, Forecast, Interval, Rule, Setting, check_inside, side_of
 from monitoring.trials.rules.fixed import count_condition, z_condition
 
@@ -38,7 +38,9 @@ class SpendingRule(Rule):
         if self.looks is None:
             return np.ones(len(sources), dtype=bool)
         # The first look that stands for the rule's last has spent all that it has.
-        spent = np.maximum.accumulate(np.append(False, sources[:-1] == self.positions(sizes)[-1]))
+        last = self.positions(sizes)[-1]
+        stands_for_last = (sources == last) & (new_sizes >= due_from(sizes)[last])
+        spent = np.maximum.accumulate(np.append(False, stands_for_last[:-1]))
         return super().applies_at(sizes, new_sizes, sources) & ~spent
 
     def _moved_fields(self, sizes: Floats, sources: Integers) -> dict[str, Any]:

@@ -72,7 +72,9 @@ def column_choices(design: Design, table: Table) -> None:
     used = remembered("columns", (table, endpoint.kind, chosen), lambda: _in_use(endpoint, table))
 
     def select(label: str, part: str, options: list[str], help_text: str, empty: str = "Choose") -> None:
-        preset(key := f"column-{part}", value := used.get(part))
+        # A reading that is in question is left unselected, so that choosing it is an answer.
+        value = chosen.get(part) if part in asked else used.get(part)
+        preset(key := f"column-{part}", value)
         words = {NONE: _WITHOUT.get(part, NONE)} | (
             {DESIGNS_UNIT: "the design's own"} if part == "time_unit" else {}
         )

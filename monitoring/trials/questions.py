@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from monitoring.arrays import floats
 from monitoring.choices import ChoiceNeededError
 from monitoring.exact.partition import GO_ON
 from monitoring.outcomes import Outcomes
@@ -46,7 +45,8 @@ def _about_the_rows(result: "Monitoring", outcomes: Outcomes) -> None:
     ):
         raise doubts.success
     large = max(result.planned.sizes[-1] / _FEW_PATIENTS, _MANY_UNITS)
-    if doubts.unit and endpoint.kind == "count" and np.median(floats(outcomes.exposure)) > large:
+    typical = 0 if outcomes.exposure is None else np.median(outcomes.exposure)
+    if doubts.unit and endpoint.kind == "count" and typical > large:
         raise doubts.unit
     held = len(result.given.held) if result.given else 0
     replayed = result.seen.n[held : result.look]

@@ -7,7 +7,7 @@ import streamlit as st
 
 from monitoring.outcomes import Outcomes, Table, choosing
 from monitoring.outcomes.options import NONE
-from monitoring.outcomes.units import DAYS_IN, DESIGNS_UNIT
+from monitoring.outcomes.units import DAYS_IN, DESIGNS_UNIT, stated_unit
 from monitoring.trials.design import Design
 from monitoring.trials.endpoints.base import Endpoint
 from monitoring.ui.controls import preset
@@ -54,6 +54,9 @@ def _in_use(endpoint: Endpoint, table: Table) -> dict[str, Any]:
     for part in ("arm", "exposure", "entry"):
         names = choosing.named(free, part)
         found[part] = names[0] if len(names) == 1 else None
+    found["time_unit"] = found.get("time_unit") or stated_unit(
+        chosen.get("exposure") or found["exposure"] or ""
+    )
     return {part: value for part, value in found.items() if value} | dict(chosen)
 
 

@@ -40,7 +40,9 @@ def _features(folder: Path) -> list[Feature]:
         return job
 
     def analyze(rows: int) -> None:
-        _command("analyze", folder / f"{rows}.toml", folder / f"{rows}.csv", "--outcome", "response")
+        _command(
+            "analyze", folder / f"{rows}.toml", folder / f"{rows}.csv", "--outcome=response", "--order=date"
+        )
 
     def size(patients: int) -> None:
         on_design("size", "--alpha=0.05", "--power=0.85", f"--alternative={0.35 + 1.4 / patients**0.5}")(4)

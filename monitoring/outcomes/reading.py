@@ -9,7 +9,7 @@ import pandas as pd
 
 from monitoring.arrays import Floats
 from monitoring.choices import ChoiceNeededError
-from monitoring.outcomes import choosing, doubts
+from monitoring.outcomes import choosing, doubts, time_doubts
 from monitoring.outcomes.coding import read_arms, read_values
 from monitoring.outcomes.column import Column, filled
 from monitoring.outcomes.quantities import read_numbers, read_times, time_unit_of
@@ -72,7 +72,7 @@ class Reading:
 
     @cached_property
     def _dates(self) -> dict[str, list[Floats]]:
-        return doubts.date_columns(self.free, self.known) if self.known.any() else {}
+        return time_doubts.date_columns(self.free, self.known) if self.known.any() else {}
 
     def _named_like(self, part: str) -> list[Column]:
         return [column for column in self.free if role(column.name) == part]
@@ -83,7 +83,7 @@ class Reading:
             return column
         found = self._named_like(part)
         if found and part == "exposure":
-            found += [column for column in doubts.other_times(self.free) if role(column.name) != part]
+            found += [column for column in time_doubts.other_times(self.free) if role(column.name) != part]
         if len(found) == 1 and part not in self.chosen:
             return found[0]
         free = [column.name for column in self.free]
@@ -127,7 +127,7 @@ class Reading:
             if unit is not None:
                 raise ValueError("time_unit would be ignored: the file has no exposure column.")
             return result.doubting(
-                exposure=None if lists_cases else doubts.exposure_doubt(choosing.named(numeric, None))
+                exposure=None if lists_cases else time_doubts.exposure_doubt(choosing.named(numeric, None))
             )
         what = "follow-up time" if survival else "exposure"
         try:
@@ -141,7 +141,7 @@ class Reading:
             if named or self.kind or ((result.values > 1).any() and not (result.values % 1).any()):
                 raise
             return result.doubting(exposure=error.with_traceback(None))
-        stated = stated_unit(column.name) or doubts.unit_in(self.free)
+        stated = stated_unit(column.name) or time_doubts.unit_in(self.free)
         if stated and unit not in (None, stated, DESIGNS_UNIT):
             raise ValueError(
                 f"time_unit is {unit}, but the file says that {quoted(column.name)} is in {stated}."
@@ -150,12 +150,12 @@ class Reading:
         own_terms = name_words(column.name) == "exposure"
         unit = unit or stated
         if own_terms and not unit:
-            unit, result = DESIGNS_UNIT, result.doubting(unit=doubts.unit_doubt(column))
+            unit, result = DESIGNS_UNIT, result.doubting(unit=time_doubts.unit_doubt(column))
         result = replace(
             result, exposure=times, time_unit=unit, columns={**result.columns, "exposure": column.name}
         )
         return (
-            result.doubting(cases=doubts.cases_doubt(column))
+            result.doubting(cases=time_doubts.cases_doubt(column))
             if lists_cases and not (named or own_terms)
             else result
         )
@@ -164,7 +164,7 @@ class Reading:
         found = [self.chosen["entry"]] if "entry" in self.chosen else self._named_like("entry")
         if len(found) != 1:
             return result.doubting(
-                entry=None if result.exposure is None else doubts.entry_doubt(self._dates, self.free)
+                entry=None if result.exposure is None else time_doubts.entry_doubt(self._dates, self.free)
             )
         if (column := found[0]) is None:
             return result
@@ -176,12 +176,12 @@ class Reading:
             return result.doubting(entry=error.with_traceback(None))
         result = replace(result, columns={**result.columns, "entry": column.name})
         if (unit := time_unit_of(known)) is None and "entry" not in self.chosen:
-            result = result.doubting(entry=doubts.entry_unit_doubt(column, times, result.time_unit))
-        return doubts.with_entry(result, times, unit)
+            result = result.doubting(entry=time_doubts.entry_unit_doubt(column, times, result.time_unit))
+        return time_doubts.with_entry(result, times, unit)
 
     def _in_order(self, result: Outcomes) -> Outcomes:
         if "order" not in self.chosen:
-            doubt, by_date = doubts.order_doubt(self._dates, self._identifier, result)
+            doubt, by_date = time_doubts.order_doubt(self._dates, self._identifier, result)
             return result.doubting(order=doubt, by_date=by_date)
         if (column := self.chosen["order"]) is None:
             return result

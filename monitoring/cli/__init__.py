@@ -25,7 +25,7 @@ COMMANDS = (
 
 
 def _as_flag(option: str, value: Any) -> str:
-    text = "=".join(map(str, next(iter(value.items())))) if isinstance(value, dict) else str(value)
+    text = "{}={}".format(*next(iter(value.items()))) if isinstance(value, dict) else str(value)
     return f"--{option.replace('_', '-')} " + (f'"{text}"' if " " in text else text)
 
 

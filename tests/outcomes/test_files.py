@@ -180,7 +180,11 @@ def test_columns_that_nobody_asked_for_do_not_fail_a_read():
         ("died,response\n1,0\n0,1", {"kind": "binary"}, "outcome column: died, response"),
         ("value,change\n140,3\n150,-2", {"kind": "measurement"}, "outcome column: value, change"),
         ("time,os_event,status\n3,1,0\n4,0,1", {"kind": "survival"}, "outcome column: os_event, status"),
-        ("days,time to death,event\n30,9,0\n4,8,1", {"kind": "survival"}, "column: days, time to death"),
+        (
+            "days,time to death,event\n30,9,0\n4,8,1\n7,7,1",
+            {"kind": "survival"},
+            "column: days, time to death",
+        ),
         ("Screening No,outcome\n7,1\n7,0", {}, "Identifiers repeat"),
         ("outcome\n1\n0", {"kind": "coin"}, "must be one of"),
     ],
